@@ -1,0 +1,150 @@
+//! The few dense linear-algebra primitives that the crate needs.
+//!
+//! They run on faer, or on the system's OpenBLAS with the feature `lapack`. No other module knows which.
+
+#[cfg_attr(feature = "lapack", path = "lapack.rs")]
+#[cfg_attr(not(feature = "lapack"), path = "faer.rs")]
+mod backend;
+
+use crate::{Error, Result};
+pub use backend::BACKEND;
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, s};
+
+/// The matrix product a b.
+pub fn product(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {
+    let mut result = Array2::zeros((a.nrows(), b.ncols()));
+    backend::add_product(result.view_mut(), a, b);
+    result
+}
+
+/// Adds a b to `sum`.
+pub(crate) fn add_product(sum: ArrayViewMut2<f64>, a: ArrayView2<f64>, b: ArrayView2<f64>) {
+    backend::add_product(sum, a, b);
+}
+
+/// The rows of an upper triangular or trapezoidal matrix in bands, each with its start and without its
+/// leading zeros. Products over the bands take about half the work.
+pub(crate) fn bands(upper: ArrayView2<'_, f64>) -> impl Iterator<Item = (usize, ArrayView2<'_, f64>)> {
+    let height = (upper.ncols() / 12).max(64);
+    let rows = upper.nrows();
+    (0..rows).step_by(height).map(move |top| (top, upper.slice_move(s![top..rows.min(top + height), top..])))
+}
+
+/// Uᵀ U for an upper triangular or trapezoidal U.
+pub(crate) fn gram_of_upper(upper: ArrayView2<f64>) -> Array2<f64> {
+    let mut gram = Array2::zeros((upper.ncols(), upper.ncols()));
+    for (top, band) in bands(upper) {
+        add_product(gram.slice_mut(s![top.., top..]), band.t(), band);
+    }
+    gram
+}
+
+/// The factor U of a positive definite matrix A = Uᵀ U.
+#[derive(Debug, Clone)]
+pub struct Cholesky {
+    /// Row-major. What lies below the diagonal is never read.
+    upper: Array2<f64>,
+}
+
+impl Cholesky {
+    /// Factorises the matrix of which only the upper triangle is read.
+    pub fn new(matrix: Array2<f64>) -> Result<Self> {
+        let mut upper = standard(matrix);
+        if !backend::cholesky(&mut upper) {
+            return Err(Error::Numerical(
+                "a linear system is singular to working precision: the signal-to-noise ratio is too high"
+                    .into(),
+            ));
+        }
+        Ok(Self { upper })
+    }
+
+    /// Takes a factor that is already known, such as the R of a QR factorisation.
+    pub(crate) fn from_upper(upper: Array2<f64>) -> Self {
+        Self { upper: standard(upper) }
+    }
+
+    /// Overwrites b with A⁻¹ b.
+    pub fn solve(&self, b: &mut [f64]) {
+        for (i, row) in self.rows().enumerate() {
+            let (head, tail) = b.split_at_mut(i + 1);
+            head[i] /= row[i];
+            tail.iter_mut().zip(&row[i + 1..]).for_each(|(b, u)| *b -= head[i] * u);
+        }
+        self.solve_upper(b);
+    }
+
+    /// Overwrites b with U⁻¹ b.
+    pub(crate) fn solve_upper(&self, b: &mut [f64]) {
+        for (i, row) in self.rows().enumerate().rev() {
+            b[i] = (b[i] - dot(&row[i + 1..], &b[i + 1..])) / row[i];
+        }
+    }
+
+    /// U⁻¹, whose product with its own transpose is A⁻¹.
+    pub(crate) fn inverse_factor(&self) -> Array2<f64> {
+        backend::invert_upper(self.upper.view())
+    }
+
+    /// ln det A.
+    pub fn ln_determinant(&self) -> f64 {
+        2.0 * self.upper.diag().iter().map(|u| u.abs().ln()).sum::<f64>()
+    }
+
+    fn rows(&self) -> std::slice::ChunksExact<'_, f64> {
+        self.upper.as_slice().expect("standard layout").chunks_exact(self.upper.ncols().max(1))
+    }
+}
+
+/// A least-squares problem ‖y − x w‖², for each column of y, rotated so that x is triangular.
+pub(crate) struct Projection {
+    /// R of x = Q R, with min(rows, columns) rows.
+    pub upper: Array2<f64>,
+    /// Qᵀ y.
+    pub projected: Array2<f64>,
+    /// The squared norm of what Q misses of each column of y.
+    pub residuals: Array1<f64>,
+}
+
+/// Rotates x and y by the QR factorisation of x.
+pub(crate) fn project(x: ArrayView2<f64>, y: ArrayView2<f64>) -> Projection {
+    if x.is_empty() {
+        let (upper, projected) = (Array2::zeros((0, x.ncols())), Array2::zeros((0, y.ncols())));
+        return Projection { upper, projected, residuals: y.pow2().sum_axis(Axis(0)) };
+    }
+    backend::project(x, y)
+}
+
+/// An upper triangular or trapezoidal R with Rᵀ R = xᵀ x.
+pub(crate) fn triangularise(x: ArrayView2<f64>) -> Array2<f64> {
+    project(x, x.slice(s![.., ..0])).upper
+}
+
+/// A thin singular value decomposition, a = left · diag(values) · rightᵀ, largest value first.
+pub(crate) struct Svd {
+    pub left: Array2<f64>,
+    pub values: Array1<f64>,
+    pub right: Array2<f64>,
+}
+
+pub(crate) fn svd(a: ArrayView2<f64>) -> Result<Svd> {
+    if a.is_empty() {
+        let empty = |rows| Array2::zeros((rows, 0));
+        return Ok(Svd { left: empty(a.nrows()), values: Array1::zeros(0), right: empty(a.ncols()) });
+    }
+    backend::svd(a).ok_or_else(|| Error::Numerical("a singular value decomposition did not converge".into()))
+}
+
+/// The inner product of two slices.
+#[inline]
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    if a.len() < 16 {
+        return a.iter().zip(b).map(|(a, b)| a * b).sum();
+    }
+    ArrayView1::from(a).dot(&ArrayView1::from(b))
+}
+
+/// The same matrix in row-major order.
+pub(crate) fn standard(matrix: Array2<f64>) -> Array2<f64> {
+    if matrix.is_standard_layout() { matrix } else { matrix.as_standard_layout().into_owned() }
+}

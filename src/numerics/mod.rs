@@ -1,0 +1,28 @@
+//! General numerical tools. Nothing here knows about operator learning.
+
+pub mod linalg;
+pub(crate) mod optimise;
+mod progress;
+pub(crate) mod quadrature;
+mod random;
+mod search;
+mod summary;
+mod transform;
+
+pub use progress::Progress;
+pub use random::{Stream, normals, stream};
+pub(crate) use random::{normal, substream};
+pub(crate) use search::{least_passing, least_passing_near};
+pub use summary::{Slope, Summary, quantile};
+pub(crate) use summary::{normal_quantile, student_quantile};
+pub use transform::Transform;
+pub(crate) use transform::{frequencies, position};
+
+/// The sample sizes 2^a, …, 2^b.
+///
+/// ```
+/// assert_eq!(oplearn::powers_of_two(4..=6), [16, 32, 64]);
+/// ```
+pub fn powers_of_two(exponents: std::ops::RangeInclusive<u32>) -> Vec<u64> {
+    exponents.map(|exponent| 2u64.saturating_pow(exponent)).collect()
+}
