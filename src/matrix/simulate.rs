@@ -1,0 +1,137 @@
+//! Monte Carlo for large matrices: each row is solved on its active modes only.
+//!
+//! One design serves all rows. The inactive modes act on the active ones as extra noise, Σ v², and extra ridge,
+//! Σ μ, and add their own mean error. Names are as in the predicted error.
+
+use super::problem::batches;
+use super::row::scaled_block;
+use super::{ACTIVE, Problem};
+use crate::Result;
+use crate::error::ensure;
+use crate::limits::check_memory;
+use crate::model::Law;
+use crate::numerics::linalg::{dot, gram_of_upper, standard, triangularise};
+use crate::numerics::{Stream, normal};
+use ndarray::{Array2, Axis, concatenate};
+use rand::RngExt;
+use rayon::prelude::*;
+
+/// What does not change between the replicates of one row.
+struct ActiveRow {
+    /// The active modes, as places among the modes that are active in any row.
+    modes: Vec<usize>,
+    /// √(μ / ridge).
+    scales: Vec<f64>,
+    /// v / scale.
+    truth: Vec<f64>,
+    noise_std: f64,
+    /// The inactive modes' mean error under each test measure.
+    inactive: Vec<f64>,
+}
+
+impl Problem {
+    /// The test errors of the posterior mean on independent data sets: a row for each replicate, and
+    /// a column for each test measure. For Gaussian inputs the cost does not grow with N.
+    pub fn fast_errors(&self, n: u64, replicates: usize, seed: u64) -> Result<Array2<f64>> {
+        ensure!(n > 0, "a data set needs at least one pair");
+        let mut rows: Vec<ActiveRow> =
+            (0..self.noise.len()).into_par_iter().map(|j| self.active_row(j, n as f64)).collect();
+        let inactive: Vec<f64> =
+            (0..self.tests.len()).map(|test| rows.iter().map(|row| row.inactive[test]).sum()).collect();
+        rows.retain(|row| !row.modes.is_empty());
+        let mut used = vec![false; self.inputs.len()];
+        rows.iter().flat_map(|row| &row.modes).for_each(|&k| used[k] = true);
+        let columns: Vec<usize> = (0..used.len()).filter(|&k| used[k]).collect();
+        rows.iter_mut()
+            .flat_map(|row| &mut row.modes)
+            .for_each(|k| *k = columns.partition_point(|column| column < k));
+        check_memory(
+            "sampling this study",
+            32.0 * (columns.len() as f64).powi(2) * rayon::current_num_threads() as f64,
+        )?;
+
+        self.replicate(n, replicates, seed, |rng| {
+            let design = self.unit_design(n, columns.len(), rng);
+            let gram = gram_of_upper(design.view());
+            let by_mode = standard(design.reversed_axes());
+            let (mut squares, mut noise, mut error) = (vec![0.0; columns.len()], Vec::new(), Vec::new());
+            for row in &rows {
+                // The design is triangular, so mode k meets only its first k + 1 noises.
+                let reach = |k: usize| (k + 1).min(by_mode.ncols());
+                noise.clear();
+                noise.resize_with(reach(row.modes[row.modes.len() - 1]), || normal(rng));
+                // In units of the scales the error solves (I + S G S) e = S Xᵀ noise − v / S.
+                error.clear();
+                error.extend(row.modes.iter().zip(&row.scales).zip(&row.truth).map(
+                    |((&k, scale), truth)| {
+                        let column = by_mode.row(k).to_slice().expect("standard layout");
+                        scale * row.noise_std * dot(&column[..reach(k)], &noise[..reach(k)]) - truth
+                    },
+                ));
+                scaled_block(&gram, &row.modes, &row.scales)?.solve(&mut error);
+                row.modes
+                    .iter()
+                    .zip(&row.scales)
+                    .zip(&error)
+                    .for_each(|((&k, scale), error)| squares[k] += (scale * error).powi(2));
+            }
+            let active = |test: usize| {
+                columns
+                    .iter()
+                    .zip(&squares)
+                    .map(|(&k, square)| self.tests[test][k] / self.inputs[k] * square)
+                    .sum::<f64>()
+            };
+            Ok(inactive.iter().enumerate().map(|(test, inactive)| inactive + active(test)).collect())
+        })
+    }
+
+    fn active_row(&self, j: usize, n: f64) -> ActiveRow {
+        let (prior, truth) = (
+            self.prior.row(j).to_slice().expect("standard layout"),
+            self.truth.row(j).to_slice().expect("standard layout"),
+        );
+        let (inputs, noise) = (self.inputs.as_slice().expect("standard layout"), self.noise[j]);
+        let gain = n / noise;
+        let modes: Vec<usize> = (0..inputs.len()).filter(|&k| gain * prior[k] * inputs[k] > ACTIVE).collect();
+        let (mut faint_prior, mut errors): (Vec<f64>, Vec<f64>) =
+            (prior.to_vec(), truth.iter().map(|l| l * l).collect());
+        modes.iter().for_each(|&k| (faint_prior[k], errors[k]) = (0.0, 0.0));
+        let (ridge, variance) = (noise + dot(&faint_prior, inputs), noise + dot(&errors, inputs));
+        for ((error, prior), input) in errors.iter_mut().zip(&faint_prior).zip(inputs) {
+            let ratio = gain * prior * input;
+            *error = (*error + ratio * prior * (variance / noise)) / (1.0 + ratio).powi(2);
+        }
+        let scales: Vec<f64> = modes.iter().map(|&k| (prior[k] * inputs[k] / ridge).sqrt()).collect();
+        ActiveRow {
+            truth: modes.iter().zip(&scales).map(|(&k, scale)| truth[k] * inputs[k].sqrt() / scale).collect(),
+            inactive: self
+                .tests
+                .iter()
+                .map(|test| dot(test.as_slice().expect("standard layout"), &errors))
+                .collect(),
+            noise_std: variance.sqrt(),
+            modes,
+            scales,
+        }
+    }
+
+    /// The triangular factor R of `n` inputs of unit variance. Bartlett's decomposition draws it directly for
+    /// Gaussian inputs; other laws are drawn in full.
+    fn unit_design(&self, n: u64, modes: usize, rng: &mut Stream) -> Array2<f64> {
+        if self.law != Law::Gaussian {
+            let add = |design: Array2<f64>, size| {
+                triangularise(concatenate![Axis(0), design, self.unit_inputs(size, modes, rng)].view())
+            };
+            return batches(n, modes).fold(Array2::zeros((0, modes)), add);
+        }
+        let mut design = Array2::zeros((n.min(modes as u64) as usize, modes));
+        for (i, mut row) in design.rows_mut().into_iter().enumerate() {
+            let row = row.as_slice_mut().expect("standard layout");
+            row[i] =
+                rng.sample(rand_distr::ChiSquared::new((n - i as u64) as f64).expect("i is below n")).sqrt();
+            self.law.fill(&mut row[i + 1..], rng);
+        }
+        design
+    }
+}
