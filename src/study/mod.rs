@@ -1,0 +1,17 @@
+//! Experiments with a known truth: learning curves, their rates, and how many samples a target error needs.
+
+mod curve;
+mod family;
+pub mod paper;
+mod plan;
+mod problem;
+mod rates;
+mod run;
+mod settings;
+mod truncation;
+
+pub use curve::{Curve, Point};
+pub use family::Family;
+pub use plan::{Answer, Plan, TestPlan};
+pub use run::{Method, Outcome};
+pub use settings::{Sampling, Study, TestMeasure};
