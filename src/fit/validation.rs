@@ -1,0 +1,221 @@
+//! Cross-validation in which every candidate is tuned afresh without the pairs that it is scored on.
+
+use super::pairs::Pairs;
+use super::sample::{MANY, Sample};
+use super::{Candidate, Component, Settings, candidate};
+use crate::Result;
+use crate::error::require;
+use crate::numerics::optimise::minimise_on_simplex;
+use crate::numerics::{Progress, linalg::product, normals, stream};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+use rayon::prelude::*;
+use std::collections::HashMap;
+
+const FOLDS: usize = 5;
+/// With many pairs one split is enough, and it holds out about this many at most.
+const MOST_HELD_OUT: usize = 2000;
+/// A smaller weight is not worth a component.
+const LEAST_WEIGHT: f64 = 0.002;
+
+/// Which pairs are held out together.
+pub(super) struct Folds {
+    /// The group of each pair.
+    pub groups: Vec<usize>,
+    /// The pairs of each part. A part's blend is weighed on the other parts.
+    parts: Vec<Vec<usize>>,
+    /// The parts that each fold holds out.
+    folds: Vec<Vec<usize>>,
+}
+
+impl Folds {
+    /// Groups are dealt out in an order that their values decide, so the order of the rows changes nothing.
+    pub fn new(pairs: &Pairs, names: Option<&[String]>, given: usize) -> Result<Self> {
+        let count = pairs.rows.len();
+        let groups: Vec<usize> = match names {
+            Some(names) => {
+                require!(
+                    names.len() == given,
+                    "groups",
+                    "there are {} group names for {given} pairs; give one for each",
+                    names.len()
+                );
+                let mut first = HashMap::new();
+                pairs
+                    .rows
+                    .iter()
+                    .enumerate()
+                    .map(|(pair, &row)| *first.entry(&names[row]).or_insert(pair))
+                    .collect()
+            }
+            None => (0..count).collect(),
+        };
+        let keys = [&pairs.inputs, &pairs.outputs]
+            .map(|functions| functions.dot(&normals(functions.ncols(), &mut stream(0))));
+        let mut members = vec![(0.0, Vec::new()); count];
+        for (pair, &group) in groups.iter().enumerate() {
+            members[group].0 += keys[0][pair] + 0.618 * keys[1][pair];
+            members[group].1.push(pair);
+        }
+        members.retain(|(_, rows)| !rows.is_empty());
+        members.sort_by(|a, b| b.1.len().cmp(&a.1.len()).then(a.0.total_cmp(&b.0)));
+        require!(
+            members.len() >= 2 && count - members[0].1.len() >= 2,
+            "groups",
+            "at least 2 pairs must lie outside the largest group"
+        );
+
+        let single = count > MANY && members.len() >= FOLDS * FOLDS && members[0].1.len() < count / FOLDS;
+        let stride = if single { FOLDS.max(count / MOST_HELD_OUT).min(members.len() / FOLDS) } else { 1 };
+        let mut parts = vec![Vec::new(); FOLDS.min(members.len())];
+        for (_, rows) in members.into_iter().skip(stride / 2).step_by(stride) {
+            parts.iter_mut().min_by_key(|part| part.len()).expect("several parts").extend(rows);
+        }
+        let folds = if single {
+            vec![(0..parts.len()).collect()]
+        } else {
+            (0..parts.len()).map(|part| vec![part]).collect()
+        };
+        Ok(Self { groups, parts, folds })
+    }
+
+    pub fn count(&self) -> usize {
+        self.folds.len()
+    }
+}
+
+/// Fits every candidate. One that breaks down numerically is replaced by the mean, and so gets no weight.
+pub(super) fn fit_all(
+    candidates: &[Candidate],
+    sample: &Sample,
+    progress: &Progress,
+) -> Result<Vec<Component>> {
+    let fit = |candidate: &Candidate| {
+        let component = candidate.fit(sample);
+        progress.advance();
+        if let Err(crate::Error::Numerical(_)) = component { Candidate::MEAN.fit(sample) } else { component }
+    };
+    candidates.par_iter().with_max_len(1).map(fit).collect()
+}
+
+/// One part's pairs, as the candidates that never saw them predict them. A value that was not measured has no residual.
+struct Part {
+    fold: usize,
+    /// The inputs, centred as that fold's training inputs were.
+    inputs: Array2<f64>,
+    /// A row for each candidate, with the residuals of all the part's values.
+    residuals: Array2<f64>,
+    products: Array2<f64>,
+}
+
+/// What cross-validation found, in standard units.
+pub(super) struct Validation {
+    /// The pairs that were held out.
+    pub rows: Vec<usize>,
+    /// The part of each.
+    pub parts: Vec<usize>,
+    /// Each candidate's sum of squared residuals.
+    pub errors: Array1<f64>,
+    pub weights: Array1<f64>,
+    /// The blend's residuals, with weights from the other parts. Zero where nothing was measured.
+    pub residuals: Array2<f64>,
+    /// 1 where a value was measured, else 0.
+    pub measured: Array2<f64>,
+    /// The blend's posterior variances.
+    pub variances: Array2<f64>,
+    /// The mean number of pairs that a fold trained on.
+    pub trained_on: f64,
+}
+
+impl Validation {
+    pub fn new(
+        pairs: &Pairs,
+        folds: &Folds,
+        list: &[(Candidate, bool)],
+        settings: &Settings,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let candidates: Vec<Candidate> = list.iter().map(|(candidate, _)| *candidate).collect();
+        let (count, width) = pairs.outputs.dim();
+        let run = |(fold, held): (usize, &Vec<usize>)| {
+            let mut trains = vec![true; count];
+            held.iter().flat_map(|&part| &folds.parts[part]).for_each(|&row| trains[row] = false);
+            let sample = Sample::new(
+                pairs,
+                &(0..count).filter(|&row| trains[row]).collect::<Vec<_>>(),
+                &folds.groups,
+                settings,
+            )?;
+            let components = fit_all(&candidates, &sample, progress)?;
+            let parts: Vec<Part> = held
+                .iter()
+                .map(|&part| Part::new(fold, pairs, &folds.parts[part], &sample, &components))
+                .collect();
+            Ok(((components, sample.freedom + 1.0), parts))
+        };
+        let (mut fitted, parts): (Vec<_>, Vec<_>) =
+            folds.folds.par_iter().enumerate().with_max_len(1).map(run).collect::<Result<_>>()?;
+        let parts: Vec<Part> = parts.into_iter().flatten().collect();
+
+        let total = |skip: Option<usize>| {
+            let others = parts.iter().enumerate().filter(|(index, _)| Some(*index) != skip);
+            others.fold(Array2::zeros((list.len(), list.len())), |sum, (_, part)| sum + &part.products)
+        };
+        let weights = weigh(total(None).view(), list);
+        fitted.iter_mut().for_each(|(components, _)| {
+            components.iter_mut().zip(&weights).for_each(|(component, weight)| component.weight = *weight)
+        });
+        let blended = |(index, part): (usize, &Part)| {
+            weigh(total(Some(index)).view(), list).dot(&part.residuals).to_vec()
+        };
+        let variances = |part: &Part| {
+            candidate::variances(&fitted[part.fold].0, part.inputs.view(), &pairs.grids)
+                .iter()
+                .copied()
+                .collect::<Vec<f64>>()
+        };
+        let rows = folds.parts.concat();
+        let stacked = |values: Vec<Vec<f64>>| {
+            Array2::from_shape_vec((rows.len(), width), values.concat()).expect("a row for each pair")
+        };
+        Ok(Self {
+            parts: folds.parts.iter().enumerate().flat_map(|(part, rows)| vec![part; rows.len()]).collect(),
+            errors: total(None).diag().to_owned(),
+            residuals: stacked(parts.iter().enumerate().map(blended).collect()),
+            measured: pairs.measured.select(Axis(0), &rows).mapv(f64::from),
+            variances: stacked(parts.par_iter().map(variances).collect()),
+            trained_on: fitted.iter().map(|(_, pairs)| pairs).sum::<f64>() / fitted.len() as f64,
+            weights,
+            rows,
+        })
+    }
+}
+
+impl Part {
+    fn new(fold: usize, pairs: &Pairs, rows: &[usize], sample: &Sample, components: &[Component]) -> Self {
+        let inputs = pairs.inputs.select(Axis(0), rows) - &sample.input_mean;
+        let (outputs, measured) = (
+            pairs.outputs.select(Axis(0), rows) - &sample.output_mean,
+            pairs.measured.select(Axis(0), rows).mapv(f64::from),
+        );
+        let mut residuals = Array2::zeros((components.len(), outputs.len()));
+        for (mut row, component) in residuals.rows_mut().into_iter().zip(components) {
+            row.assign(&((&outputs - component.respond(inputs.view(), &pairs.grids)) * &measured).flatten());
+        }
+        Self { fold, inputs, products: product(residuals.view(), residuals.t()), residuals }
+    }
+}
+
+/// The weights, on the candidates that are allowed, whose blend has the least sum of squared residuals.
+fn weigh(products: ArrayView2<f64>, list: &[(Candidate, bool)]) -> Array1<f64> {
+    let mut allowed: Vec<usize> =
+        (0..list.len()).filter(|&index| list[index].1 && products[[index, index]].is_finite()).collect();
+    loop {
+        let found = minimise_on_simplex(products.select(Axis(0), &allowed).select(Axis(1), &allowed).view());
+        let mut weights = Array1::zeros(list.len());
+        allowed.iter().zip(&found).for_each(|(&index, weight)| weights[index] = *weight);
+        if found.iter().all(|&weight| weight == 0.0 || weight >= LEAST_WEIGHT) {
+            return weights;
+        }
+        allowed.retain(|&index| weights[index] >= LEAST_WEIGHT);
+    }
+}
