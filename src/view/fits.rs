@@ -1,0 +1,307 @@
+//! Figures and tables of fitted models.
+
+use super::{Axis, Figure, Image, Mark, Panel, Scale, Series, Table};
+use crate::fit::{Basis, Fit, Forecast, HeldOut, Interval, Model, ModelPlan, Response};
+use crate::row;
+use ndarray::{Array2, ArrayRef, ArrayView1, ArrayViewD, Dimension};
+
+/// Longer curves are thinned, or cut to a stretch of this many points, so that a figure stays small and legible.
+const POINTS: usize = 400;
+
+/// The horizontal axis of a curve, and each point's place on it.
+fn abscissa(grid: Option<&Vec<f64>>, points: usize, side: &str) -> (Axis, Vec<f64>) {
+    match grid.filter(|grid| grid.len() == points) {
+        Some(grid) => (Axis::linear(format!("{side} grid")), grid.clone()),
+        None => (Axis::linear(format!("{side} point")), (1..=points).map(|point| point as f64).collect()),
+    }
+}
+
+/// An image, or the middle slice of a volume.
+fn picture(title: &str, values: ArrayViewD<f64>, limit: f64) -> Panel {
+    let slice = if values.ndim() == 3 {
+        values.index_axis(ndarray::Axis(0), values.shape()[0] / 2)
+    } else {
+        values.view()
+    };
+    let plane = slice
+        .into_dimensionality::<ndarray::Ix2>()
+        .expect("two axes")
+        .mapv(|value| if value.is_nan() { 0.0 } else { value });
+    let (x, y) = (
+        Axis::linear("column").limits(0.5, plane.ncols() as f64 + 0.5),
+        Axis::linear("row").limits(plane.nrows() as f64 + 0.5, 0.5),
+    );
+    Panel::heat_map(title, x, y, Image::signed(&plane, limit))
+}
+
+fn largest<'a>(values: impl IntoIterator<Item = &'a f64>) -> f64 {
+    values.into_iter().fold(0.0, |largest, value| value.abs().max(largest))
+}
+
+/// A panel for each named array of functions: its first three curves, or its first image.
+///
+/// # Panics
+/// Unless each array has two to four axes and a function in it.
+pub fn functions<D: Dimension>(named: &[(&str, &ArrayRef<f64, D>)]) -> Figure {
+    Figure::new(named.iter().map(|(title, functions)| {
+        let functions = functions.view().into_dyn();
+        if functions.ndim() > 2 {
+            let first = functions.index_axis(ndarray::Axis(0), 0);
+            return picture(title, first.view(), largest(&first));
+        }
+        let (axis, places) = abscissa(None, functions.shape()[1], "grid");
+        let curves = functions.outer_iter().take(3).enumerate().map(|(index, curve)| {
+            Series::new(
+                Mark::Line,
+                format!("function {}", index + 1),
+                places.iter().copied().zip(curve.iter().copied()),
+            )
+            .colour(index)
+        });
+        Panel::new(*title, axis, Axis::linear("value")).with(curves)
+    }))
+}
+
+/// A predicted curve in its band, with the values that it is compared with.
+fn banded_curve(
+    title: &str,
+    grid: Option<&Vec<f64>>,
+    [mean, lower, upper]: [ArrayView1<f64>; 3],
+    values: Series,
+) -> Panel {
+    let (axis, places) = abscissa(grid, mean.len(), "output");
+    let shown = || if mean.len() > 2 * POINTS { 0..POINTS } else { 0..mean.len() };
+    let predicted =
+        Series::new(Mark::Line, "predicted, with its band", shown().map(|at| (places[at], mean[at])));
+    let values = Series { points: shown().map(|at| (places[at], values.points[at].1)).collect(), ..values };
+    let title =
+        if shown().len() < mean.len() { format!("{title}, first {POINTS} points") } else { title.into() };
+    Panel::new(title, axis, Axis::linear("output"))
+        .with([values, predicted.colour(0).band(shown().map(|at| (places[at], lower[at], upper[at])))])
+}
+
+impl Interval {
+    /// One predicted curve, counted from 0, in its band, against the same row of `actual`.
+    ///
+    /// # Panics
+    /// If there is no such row, or `actual` has another shape.
+    pub fn figure(&self, title: &str, row: usize, actual: &Array2<f64>) -> Figure {
+        let curves = [&self.mean, &self.lower, &self.upper].map(|all| {
+            all.index_axis(ndarray::Axis(0), row).iter().copied().collect::<ndarray::Array1<f64>>()
+        });
+        let actual =
+            Series::new(Mark::Dots, "actual", actual.row(row).iter().map(|&value| (0.0, value))).colour(1);
+        banded_curve(title, None, curves.each_ref().map(|curve| curve.view()), actual).into()
+    }
+}
+
+impl Model {
+    /// The gains of a diagonal model, or else the kernel as a heat map.
+    pub fn figure(&self) -> Figure {
+        match self.gains() {
+            Some((candidate, gains)) => gain_panels(candidate.basis, gains),
+            None => self.kernel_figure(),
+        }
+    }
+
+    /// The kernel. For images it is the response to one point, and for a single output the weight of each input.
+    pub fn kernel_figure(&self) -> Figure {
+        let (inputs, outputs) = self.grids.points();
+        if self.output_shape().len() > 1 {
+            let centre = self.input_shape().iter().fold(0, |flat, length| flat * length + length / 2);
+            let response = self.kernel(&[centre]);
+            return picture(
+                "Response to the central point",
+                response.to_shape(self.output_shape()).expect("one output").view(),
+                largest(&response),
+            )
+            .into();
+        }
+        let points: Vec<usize> =
+            (0..inputs).step_by(inputs.div_ceil(if outputs > 2048 { 128 } else { 1024 })).collect();
+        let kernel = self.kernel(&points);
+        let ((x, xs), (y, ys)) = (
+            abscissa(self.input_grid.as_ref(), inputs, "input"),
+            abscissa(self.output_grid.as_ref(), outputs, "output"),
+        );
+        if outputs == 1 {
+            let weights = Series::new(
+                Mark::Line,
+                "",
+                points.iter().map(|&point| xs[point]).zip(kernel.iter().copied()),
+            )
+            .colour(0);
+            return Panel::new("Kernel", x, Axis::linear("weight")).with([weights]).into();
+        }
+        Panel::heat_map(
+            "Kernel",
+            x.limits(xs[0], xs[inputs - 1]),
+            y.limits(ys[outputs - 1], ys[0]),
+            Image::signed_to_fit(&kernel),
+        )
+        .into()
+    }
+}
+
+/// The gain, and for Fourier modes the phase, each in a band of two standard deviations.
+fn gain_panels(basis: Basis, mut gains: Vec<Response>) -> Figure {
+    let several_axes = gains.iter().any(|gain| gain.frequency[1] != 0.0);
+    gains.retain(|gain| {
+        gain.frequency[1..].iter().all(|&k| (0.0..=0.5).contains(&k)) && gain.frequency[0] >= 0.0
+    });
+    let modulus = |gain: &Response| gain.real.hypot(gain.imaginary);
+    // Of many modes, the best determined of each stretch is shown, up to a little past the last that is determined at all.
+    let last = gains
+        .iter()
+        .rposition(|gain| modulus(gain) > 4.0 * gain.sd)
+        .map_or(gains.len(), |last| last + last / 4 + 4);
+    gains.truncate(if basis == Basis::Grid { gains.len() } else { last });
+    let surest = |stretch: &[Response]| {
+        stretch.iter().copied().max_by(|a, b| (modulus(a) / a.sd).total_cmp(&(modulus(b) / b.sd)))
+    };
+    let gains: Vec<Response> =
+        gains.chunks(gains.len().div_ceil(POINTS / 2).max(1)).filter_map(surest).collect();
+    let label = match (basis, several_axes) {
+        (Basis::Grid, _) => "point",
+        (_, true) => "cycles along the first axis",
+        _ => "cycles across the domain",
+    };
+    let panel = |title: &str, y: Axis, value: &dyn Fn(&Response) -> (f64, f64)| {
+        let values = || gains.iter().map(|gain| (gain.frequency[0], value(gain)));
+        let band = values().map(|(k, (value, half))| (k, value - half, value + half));
+        let dots =
+            Series::new(Mark::Dots, "posterior mean ± 2 sd", values().map(|(k, (value, _))| (k, value)))
+                .colour(0)
+                .band(band);
+        Panel::new(title, Axis::linear(label), y).with([dots])
+    };
+    if basis != Basis::Fourier {
+        return panel("Gain", Axis::linear("output over input"), &|gain| (gain.real, 2.0 * gain.sd)).into();
+    }
+    let peak = gains.iter().map(modulus).fold(0.0, f64::max);
+    let least = gains.iter().map(modulus).fold(peak, f64::min).max(1e-4 * peak);
+    let phase = |gain: &Response| {
+        (
+            gain.imaginary.atan2(gain.real).to_degrees(),
+            (2.0 * gain.sd / modulus(gain)).to_degrees().min(180.0),
+        )
+    };
+    Figure::new([
+        panel("Gain", Axis::new(Scale::Log, "output over input").limits(least / 1.5, 1.5 * peak), &|gain| {
+            (modulus(gain), 2.0 * gain.sd)
+        }),
+        panel("Phase", Axis::linear("degrees; a delay is negative").limits(-190.0, 190.0), &phase),
+    ])
+}
+
+impl Fit {
+    /// Each candidate's held-out error and weight, best first, after the blend's.
+    pub fn table(&self) -> Table {
+        let mut scores = self.assessment.scores.clone();
+        scores.sort_by(|a, b| a.error.total_cmp(&b.error));
+        let rows = scores.iter().map(|score| {
+            row![score.candidate.to_string(), score.error, (score.weight > 0.0).then_some(score.weight)]
+        });
+        Table::new(
+            &["candidate", "held-out error", "weight"],
+            std::iter::once(row!["the blend", self.assessment.error, None::<f64>]).chain(rows),
+        )
+    }
+
+    /// The typical and the worst held-out prediction. `labels` name the rows.
+    pub fn held_out_figure(&self, labels: Option<&[String]>) -> Figure {
+        let panels = |kind: &str, pair: &HeldOut| {
+            let name = labels
+                .and_then(|labels| labels.get(pair.row))
+                .map_or(format!("row {}", pair.row + 1), String::clone);
+            let shape = self.model.output_shape();
+            if shape.len() > 1 {
+                let images = [
+                    ("measured", pair.measured.clone()),
+                    ("predicted", pair.predicted.clone()),
+                    ("difference", &pair.measured - &pair.predicted),
+                ];
+                let image = |(what, values): (&str, ndarray::Array1<f64>)| {
+                    let limit = largest(if what == "difference" { &values } else { &pair.measured });
+                    picture(
+                        &format!("{kind}, {name}: {what}"),
+                        values.to_shape(shape).expect("one output").view(),
+                        limit,
+                    )
+                };
+                return images.map(image).to_vec();
+            }
+            let (lower, upper) = (&pair.predicted - &pair.half_width, &pair.predicted + &pair.half_width);
+            let measured =
+                Series::new(Mark::Dots, "measured", pair.measured.iter().map(|&value| (0.0, value)))
+                    .colour(1);
+            vec![banded_curve(
+                &format!("{kind}: {name}"),
+                self.model.output_grid.as_ref(),
+                [pair.predicted.view(), lower.view(), upper.view()],
+                measured,
+            )]
+        };
+        Figure::new(
+            [panels("Typical", &self.assessment.typical), panels("Worst", &self.assessment.worst)].concat(),
+        )
+    }
+
+    /// The inputs' variance against frequency.
+    pub fn excitation_figure(&self) -> Figure {
+        let spectrum = &self.assessment.input_spectrum;
+        // An odd stride shows both parities, of which inputs often excite only one.
+        let shown = spectrum
+            .iter()
+            .step_by(spectrum.len().div_ceil(POINTS) | 1)
+            .map(|&(cycles, share)| (cycles, share.max(1e-12)));
+        let threshold = [spectrum[0].0, spectrum[spectrum.len() - 1].0]
+            .map(|cycles| (cycles, crate::fit::Assessment::UNEXCITED));
+        let (x, y) = (
+            Axis::linear("cycles across the domain"),
+            Axis::new(Scale::Log, "share of the greatest variance"),
+        );
+        Panel::new("What the inputs excite", x, y)
+            .with([
+                Series::new(Mark::Dots, "inputs", shown).colour(0),
+                Series::new(Mark::Dashed, "not excited below this", threshold),
+            ])
+            .into()
+    }
+
+    /// Shows the table of candidates in a notebook.
+    pub fn evcxr_display(&self) {
+        self.table().evcxr_display();
+    }
+}
+
+impl Forecast {
+    /// Foretold errors against the number of pairs, above the noise floor.
+    pub fn figure(curve: &[Self]) -> Figure {
+        let line = |mark, name, value: fn(&Self) -> f64| {
+            Series::new(mark, name, curve.iter().map(|point| (point.n as f64, value(point))))
+        };
+        let panel = Panel::against_samples("With more pairs", "error over the outputs' variance").with([
+            line(Mark::Line, "new measurements", |point| point.error).colour(0),
+            line(Mark::Line, "noise-free response", |point| point.noise_free_error).colour(1),
+            line(Mark::Dashed, "noise floor", |point| point.error - point.noise_free_error),
+        ]);
+        panel.into()
+    }
+
+    /// The same as a table.
+    pub fn table(curve: &[Self]) -> Table {
+        Table::new(
+            &["pairs", "error on new measurements", "error on the noise-free response"],
+            curve.iter().map(|p| row![p.n, p.error, p.noise_free_error]),
+        )
+    }
+}
+
+impl ModelPlan {
+    /// Shows the answer and the foretold errors in a notebook.
+    pub fn evcxr_display(&self) {
+        println!("{}", self.answer);
+        Forecast::figure(&self.curve).evcxr_display();
+    }
+}

@@ -1,0 +1,237 @@
+//! Figures and tables of studies, plans and posteriors.
+
+use super::{Axis, Figure, Mark, Panel, Scale, Series, Table, number};
+use crate::diagonal::{Parts, Posterior};
+use crate::numerics::{Slope, Summary};
+use crate::row;
+use crate::study::paper::beyond::Trace;
+use crate::study::{Curve, Family, Outcome, Plan};
+use ndarray::ArrayRef1;
+
+const ERROR: &str = "relative squared error";
+
+/// Learning curves: a line for the expected error, dots and a band of one standard deviation for the
+/// replicates, and the theoretical slope dashed, a little below the end of each curve.
+pub fn learning_curves(title: &str, curves: &[Curve]) -> Panel {
+    let mut panel = Panel::against_samples(title, ERROR);
+    let mut has_guide = false;
+    for (index, curve) in curves.iter().enumerate() {
+        let (expected, sampled) = (
+            curve.expected(),
+            curve.points.iter().filter_map(|point| Some((point.n as f64, point.sampled?))),
+        );
+        let dots = summaries(
+            &curve.name,
+            &sampled.collect::<Vec<_>>(),
+            |summary| summary.sd.unwrap_or(0.0),
+            Scale::Log,
+        )
+        .colour(index);
+        let last = expected.last().or(dots.points.last()).copied();
+        if let (Ok(rate), Some(slope), Some((n, error))) =
+            (&curve.theory, curve.expected_slope.or(curve.sampled_slope), last)
+        {
+            let sizes =
+                curve.points.iter().map(|point| point.n as f64).filter(|&size| size >= slope.window.0);
+            panel.series.push(
+                Series::new(
+                    Mark::Dashed,
+                    "",
+                    sizes.map(|size| (size, 0.55 * error * rate.at(size) / rate.at(n))),
+                )
+                .colour(index),
+            );
+            has_guide = true;
+        }
+        let name = if dots.points.is_empty() { &curve.name } else { "" };
+        panel.series.push(Series::new(Mark::Line, name, expected).colour(index));
+        panel.series.extend((!dots.points.is_empty()).then_some(dots));
+    }
+    panel.with(has_guide.then(|| Series::new(Mark::Dashed, "theory's slope", [])))
+}
+
+/// Means as dots, in a band of ± `width`. On a logarithmic axis the band stops at a quarter of the mean.
+fn summaries(name: &str, points: &[(f64, Summary)], width: impl Fn(&Summary) -> f64, scale: Scale) -> Series {
+    let floor = |mean: f64| if scale == Scale::Log { mean / 4.0 } else { 0.0 };
+    let band = points.iter().map(|(x, y)| (*x, (y.mean - width(y)).max(floor(y.mean)), y.mean + width(y)));
+    Series::new(Mark::Dots, name, points.iter().map(|(x, y)| (*x, y.mean))).band(band)
+}
+
+/// Averages against the sample size, each in a band of two standard errors.
+pub fn traces(title: &str, y: Axis, traces: &[Trace<Summary>]) -> Panel {
+    let scale = y.scale;
+    let series = traces.iter().enumerate().flat_map(|(index, trace)| {
+        let dots = summaries(&trace.name, &trace.points, |summary| 2.0 * summary.standard_error(), scale)
+            .colour(index);
+        [Series::new(Mark::Line, "", dots.points.clone()).colour(index), dots]
+    });
+    Panel { y, ..Panel::against_samples(title, "") }.with(series)
+}
+
+/// Measured points against a predicted line, on logarithmic axes.
+pub fn against(x: &str, y: &str, measured: &[(f64, f64)], predicted: impl Fn(f64) -> f64) -> Figure {
+    let line = Series::new(Mark::Dashed, "predicted", measured.iter().map(|&(x, _)| (x, predicted(x))));
+    let dots = Series::new(Mark::Dots, "measured", measured.to_vec()).colour(0);
+    Panel::new("Measured against predicted", Axis::new(Scale::Log, x), Axis::new(Scale::Log, y))
+        .with([line, dots])
+        .into()
+}
+
+impl std::fmt::Display for Slope {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&format!("{:.3} ± {:.3}", self.rate, self.standard_error).replace('-', "−"))
+    }
+}
+
+/// The theoretical and the measured exponents of curves. `first` heads the column of their names.
+pub fn rates_table(first: &str, curves: &[Curve]) -> Table {
+    let row = |curve: &Curve| {
+        let theory = curve.theory.as_ref().map_or("none".into(), ToString::to_string);
+        let window = curve
+            .expected_slope
+            .or(curve.sampled_slope)
+            .map(|slope| format!("{} to {}", size(slope.window.0), size(slope.window.1)));
+        let [expected, sampled] =
+            [curve.expected_slope, curve.sampled_slope].map(|slope| slope.map(|slope| slope.to_string()));
+        row![&*curve.name, theory, expected, sampled, window]
+    };
+    Table::new(&[first, "theory", "expected", "Monte Carlo", "over N"], curves.iter().map(row))
+}
+
+fn size(n: f64) -> String {
+    if n >= 1e5 && n.log2().fract() == 0.0 { super::power(2, n.log2() as i32) } else { n.to_string() }
+}
+
+impl Outcome {
+    /// The learning curves.
+    pub fn figure(&self) -> Figure {
+        learning_curves("Learning curves", &self.curves).into()
+    }
+
+    /// The bias, the variance and the spread under the first test measure. A matrix has no such parts.
+    pub fn parts_figure(&self) -> Figure {
+        let parts: [(&str, fn(Parts) -> f64); 3] =
+            [("squared bias", |p| p.bias), ("variance", |p| p.variance), ("spread", |p| p.spread)];
+        let series = parts.into_iter().enumerate().map(|(index, (name, part))| {
+            let points =
+                self.curves[0].points.iter().filter_map(|point| Some((point.n as f64, part(point.parts?))));
+            Series::new(Mark::Line, name, points).colour(index + 3)
+        });
+        Panel::against_samples(format!("Parts of the error: {}", self.curves[0].name), ERROR)
+            .with(series)
+            .into()
+    }
+
+    /// The rates.
+    pub fn table(&self) -> Table {
+        rates_table("test", &self.curves)
+    }
+
+    /// Every point of every curve.
+    pub fn points_table(&self) -> Table {
+        let rows = self.curves.iter().flat_map(|curve| {
+            curve.points.iter().map(|point| {
+                let (mean, sd) = (point.sampled.map(|s| s.mean), point.sampled.and_then(|s| s.sd));
+                row![&*curve.name, point.n, point.expected, mean, sd, self.study.replicates as u64]
+            })
+        });
+        Table::new(&["test", "n", "expected", "mean", "sd", "replicates"], rows)
+    }
+
+    /// Shows the learning curves in a notebook, after any warnings.
+    pub fn evcxr_display(&self) {
+        self.warnings.iter().for_each(|warning| println!("warning: {warning}"));
+        self.figure().evcxr_display();
+    }
+}
+
+impl Family {
+    /// Each variant's first learning curve.
+    pub fn figure(&self) -> Figure {
+        learning_curves("Learning curves", &self.curves()).into()
+    }
+
+    /// Their rates.
+    pub fn table(&self) -> Table {
+        rates_table("variant", &self.curves())
+    }
+
+    /// Shows the learning curves in a notebook.
+    pub fn evcxr_display(&self) {
+        self.figure().evcxr_display();
+    }
+}
+
+impl Plan {
+    /// The sample sizes needed, as the study is and with each improvement.
+    pub fn table(&self) -> Table {
+        let shown = |n: Option<u64>| n.map_or("never".into(), super::Cell::from);
+        let rows = self.tests.iter().map(|test| {
+            row![
+                &*test.name,
+                shown(test.answer.n),
+                shown(test.half_noise),
+                shown(test.rougher_inputs),
+                shown(test.better_prior)
+            ]
+        });
+        Table::new(
+            &[
+                "test",
+                &format!("N for {}", number(self.error, 3)),
+                "half the noise",
+                "rougher inputs",
+                "best prior",
+            ],
+            rows,
+        )
+    }
+
+    /// Shows the table in a notebook.
+    pub fn evcxr_display(&self) {
+        self.table().evcxr_display();
+    }
+}
+
+impl Posterior {
+    /// The posterior mean of each eigenvalue, in a band of two standard deviations, against the truth.
+    pub fn figure(&self, title: &str, truth: &ArrayRef1<f64>) -> Figure {
+        let modes = || (1..).map(f64::from);
+        let band = modes()
+            .zip(self.mean())
+            .zip(self.variance())
+            .map(|((j, mean), v)| (j, mean - 2.0 * v.sqrt(), mean + 2.0 * v.sqrt()));
+        let mean = Series::new(Mark::Dots, "posterior mean ± 2 sd", modes().zip(self.mean().to_vec()))
+            .colour(0)
+            .band(band);
+        let truth = Series::new(Mark::Dashed, "truth", modes().zip(truth.to_vec()));
+        Panel::new(title, Axis::linear("mode j"), Axis::linear("eigenvalue")).with([mean, truth]).into()
+    }
+
+    /// The posterior density of one eigenvalue, counted from 0, beside its prior and the truth.
+    ///
+    /// # Panics
+    /// If there is no such mode.
+    pub fn density_figure(&self, title: &str, mode: usize, prior_variance: f64, truth: f64) -> Figure {
+        let reach = 3.0 * prior_variance.sqrt();
+        let density = |mean: f64, variance: f64| {
+            let at = move |l: f64| {
+                (l, (-0.5 * (l - mean).powi(2) / variance).exp() / (std::f64::consts::TAU * variance).sqrt())
+            };
+            (-70..=70)
+                .map(move |step| at(mean + f64::from(step) / 16.0 * variance.sqrt()))
+                .filter(move |(l, _)| l.abs() <= reach)
+        };
+        let posterior =
+            Series::new(Mark::Line, "posterior", density(self.mean()[mode], self.variance()[mode])).colour(0);
+        let truth = Series::new(
+            Mark::Dashed,
+            "truth",
+            [(truth, 0.0), (truth, posterior.points.iter().fold(0.0, |peak, p| p.1.max(peak)))],
+        );
+        let prior = Series::new(Mark::Line, "prior", density(0.0, prior_variance)).colour(1);
+        Panel::new(title, Axis::linear("eigenvalue"), Axis::linear("density"))
+            .with([prior, posterior, truth])
+            .into()
+    }
+}
