@@ -1,0 +1,192 @@
+//! The command line.
+
+use clap::builder::BoolishValueParser;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use oplearn::files::{Decimal, Options};
+use oplearn::fit::{Band, Basis, Structure};
+use std::path::PathBuf;
+
+/// Learn linear operators from noisy input/output pairs.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "To start:
+  oplearn example demo
+  oplearn fit demo/x.csv demo/y.csv
+  oplearn study demo/study.toml"
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Recompute the paper's tables and figures at full size, and write a report
+    #[command(after_help = "Example:\n  oplearn paper --out paper-report")]
+    Paper(Paper),
+    /// Compute the learning curves of a study file, and write a report
+    #[command(
+        after_help = "Example:\n  oplearn example demo\n  oplearn study demo/study.toml --out study-report"
+    )]
+    Study(Study),
+    /// Say how many pairs a study or a fitted model needs for a target error
+    #[command(
+        after_help = "Examples:\n  oplearn plan demo/study.toml --error 1e-4\n  oplearn plan out/fit/model.npz --error 0.003 --json"
+    )]
+    Plan(Plan),
+    /// Learn an operator from two files of functions, and write a model and a report
+    #[command(
+        after_help = "Examples:\n  oplearn fit demo/x.csv demo/y.csv\n  oplearn fit tank.mat:currents tank.mat:voltages --columns --out tank"
+    )]
+    Fit(Fit),
+    /// Apply a fitted model to new functions
+    #[command(
+        after_help = "Example:\n  oplearn predict out/fit/model.npz demo/new.csv --out y.csv --lower low.csv --upper high.csv"
+    )]
+    Predict(Predict),
+    /// Write a commented study file and a small simulated data set, to start from
+    #[command(after_help = "Example:\n  oplearn example demo")]
+    Example(Example),
+}
+
+#[derive(Args)]
+pub struct Paper {
+    /// The folder for the report
+    #[arg(long, value_name = "DIR", default_value = "out/paper")]
+    pub out: PathBuf,
+    /// The seed of all random draws
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(Args)]
+pub struct Study {
+    /// A study file in TOML
+    pub study: PathBuf,
+    /// The folder for the report
+    #[arg(long, value_name = "DIR", default_value = "out/study")]
+    pub out: PathBuf,
+    /// A seed to use in place of the file's
+    #[arg(long)]
+    pub seed: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Plan {
+    /// A study file, or a model.npz from `fit`
+    #[arg(value_name = "STUDY|MODEL")]
+    pub source: PathBuf,
+    /// The target for the relative squared error. Without it, a model shows how its error would fall
+    #[arg(long, value_name = "E", allow_negative_numbers = true)]
+    pub error: Option<f64>,
+    /// For a model: aim at the noise-free response, and not at new measurements
+    #[arg(long)]
+    pub noise_free: bool,
+    /// Print the plan as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Fit {
+    /// The inputs, one function a row: text, .npy, FILE.npz[:NAME] or FILE.mat[:NAME]
+    pub x: PathBuf,
+    /// The outputs
+    pub y: PathBuf,
+    /// The folder for the model and the report
+    #[arg(long, value_name = "DIR", default_value = "out/fit")]
+    pub out: PathBuf,
+    /// One group name for each pair; a group is always held out as a whole
+    #[arg(long, value_name = "FILE")]
+    pub groups: Option<PathBuf>,
+    /// Use only this structure
+    #[arg(long, help_heading = "Fixing the model")]
+    pub structure: Option<Structure>,
+    /// Use only this basis
+    #[arg(long, help_heading = "Fixing the model")]
+    pub basis: Option<Basis>,
+    /// Prior variances in the data's units: a formula in j (diagonal), or in j and k (banded)
+    #[arg(long, value_name = "FORMULA", help_heading = "Fixing the model")]
+    pub prior: Option<String>,
+    /// The standard deviation of white noise at each output point
+    #[arg(long, value_name = "SD", allow_negative_numbers = true, help_heading = "Fixing the model")]
+    pub noise: Option<f64>,
+    #[command(flatten)]
+    pub layout: Layout,
+    /// Pair the rows in order, whatever their labels say
+    #[arg(long)]
+    pub by_position: bool,
+}
+
+#[derive(Args)]
+pub struct Predict {
+    /// A model.npz from `fit`
+    pub model: PathBuf,
+    /// The new inputs, in any format that `fit` reads
+    pub x: PathBuf,
+    /// The file for the predictions: .csv, .tsv, .txt, .npy or .npz
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// What the band should hold [default: observation]
+    #[arg(long)]
+    pub band: Option<Band>,
+    /// The probability with which it should
+    #[arg(long, default_value_t = 0.95, allow_negative_numbers = true)]
+    pub level: f64,
+    /// Make the band hold at all points of a function at once
+    #[arg(long)]
+    pub whole_curve: bool,
+    /// The file for the band's lower edge
+    #[arg(long, value_name = "FILE")]
+    pub lower: Option<PathBuf>,
+    /// The file for its upper edge
+    #[arg(long, value_name = "FILE")]
+    pub upper: Option<PathBuf>,
+    /// Run a diagonal model backwards: X holds outputs, and their inputs are restored
+    #[arg(long, conflicts_with_all = ["band", "lower", "upper", "whole_curve"])]
+    pub inverse: bool,
+    #[command(flatten)]
+    pub layout: Layout,
+}
+
+#[derive(Args)]
+pub struct Example {
+    /// The folder for study.toml, x.csv, y.csv and new.csv
+    #[arg(value_name = "DIR", default_value = "demo")]
+    pub folder: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Side {
+    X,
+    Y,
+    Both,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading the files")]
+pub struct Layout {
+    /// Functions are in columns, in both files or only in the one named
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "both")]
+    columns: Option<Side>,
+    /// Whether a first row of numbers is the grid; `yes,no` answers for X and for Y
+    #[arg(long, value_name = "yes|no", value_delimiter = ',', value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    header: Vec<bool>,
+    /// Whether a first column of numbers holds labels; `yes,no` answers for X and for Y
+    #[arg(long, value_name = "yes|no", value_delimiter = ',', value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    labels: Vec<bool>,
+    /// The decimal mark, where a file leaves it open
+    #[arg(long)]
+    decimal: Option<Decimal>,
+}
+
+impl Layout {
+    /// The options for one of the two files.
+    pub fn options(&self, side: Side) -> Options {
+        let answer =
+            |answers: &[bool]| if side == Side::X { answers.first() } else { answers.last() }.copied();
+        let columns = self.columns.is_some_and(|named| named == side || named == Side::Both);
+        Options { columns, header: answer(&self.header), labels: answer(&self.labels), decimal: self.decimal }
+    }
+}

@@ -1,0 +1,138 @@
+//! `oplearn fit`.
+
+use crate::arguments::{self, Side};
+use crate::page::{self, Report};
+use crate::terminal;
+use oplearn::files::{self, Data};
+use oplearn::fit::{Assessment, Fit, Forecast, Settings};
+use oplearn::view::{Table, number};
+use oplearn::{Result, row};
+use serde_json::json;
+use std::path::PathBuf;
+
+pub fn run(arguments: &arguments::Fit) -> Result<()> {
+    let sources: Vec<PathBuf> = [&arguments.x, &arguments.y]
+        .into_iter()
+        .chain(&arguments.groups)
+        .map(|path| files::array_path(path).0.into())
+        .collect();
+    page::check(&arguments.out, &sources)?;
+    let read = |side, path| arguments.layout.options(side).read(path);
+    let (inputs, outputs) = rayon::join(|| read(Side::X, &arguments.x), || read(Side::Y, &arguments.y));
+    let (inputs, mut outputs) = (inputs?, outputs?);
+    let mut notes = [&inputs, &outputs].map(|data| format!("{}: {data}", data.path.display())).to_vec();
+    notes.iter().for_each(terminal::say);
+    if arguments.by_position {
+        outputs.labels = None;
+    }
+    if files::align(&inputs, &mut outputs)? {
+        notes.push("The outputs were in another order, and were matched to the inputs by label".into());
+    }
+
+    let mut settings = Settings::default();
+    (settings.structure, settings.basis, settings.noise_std) =
+        (arguments.structure, arguments.basis, arguments.noise);
+    settings.prior = arguments.prior.clone().map(Into::into);
+    if let Some(path) = &arguments.groups {
+        let groups = files::read_groups(path, &inputs)?;
+        let distinct = groups.iter().collect::<std::collections::HashSet<_>>().len();
+        notes.push(format!("{}: {distinct} groups, each held out as a whole", path.display()));
+        settings.groups = Some(groups);
+    }
+    let mut fit = terminal::with_progress("fitting", |progress| {
+        settings.fit_with(&inputs.values, &outputs.values, progress)
+    })?;
+    (fit.model.input_grid, fit.model.output_grid) = (inputs.grid.clone(), outputs.grid.clone());
+    let Assessment { dropped, filled: [x_filled, y_filled], error, ref scores, .. } = fit.assessment;
+    if dropped > 0 {
+        notes.push(format!("Left out {dropped} pairs in which one function has no values at all"));
+    }
+    if x_filled + y_filled > 0 {
+        notes.push(format!("Filled {x_filled} input and {y_filled} output values from their neighbours; filled values are never scored"));
+    }
+    notes[2..].iter().for_each(terminal::say);
+
+    let summary = format!(
+        "Held-out error: {} (plain ridge {}, the mean 1)",
+        number(error, 3),
+        number(scores[1].error, 3)
+    );
+    let blend: Vec<String> = fit
+        .model
+        .blend()
+        .iter()
+        .map(|(candidate, weight)| format!("{:.0}% {candidate}", 100.0 * weight))
+        .collect();
+    let page =
+        report(&fit, &settings, [&inputs, &outputs], &notes).write("fit.md", &arguments.out, &sources)?;
+    terminal::say(format!(
+        "{summary}\nBlend: {}\nModel: {}\nReport: {}",
+        blend.join(", "),
+        arguments.out.join("model.npz").display(),
+        page.display()
+    ));
+    Ok(())
+}
+
+fn report(fit: &Fit, settings: &Settings, [inputs, outputs]: [&Data; 2], notes: &[String]) -> Report {
+    let (Fit { model, assessment }, mut report) = (fit, Report::default());
+    let ((bytes, outlook), operator) = rayon::join(|| (model.to_npz(), model.outlook()), || model.figure());
+    report.attach("model.npz", bytes);
+    let name = |data: &Data| data.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    report.fact("files", [name(inputs), name(outputs)]);
+    report.fact("notes", notes);
+    report.fact("settings", settings);
+    report.fact(
+        "is_fixed",
+        *settings != Settings::default().groups(settings.groups.iter().flatten())
+            && *settings != Settings::default(),
+    );
+    report.fact("assessment", assessment);
+    report.fact("level", Assessment::LEVEL);
+    report.fact(
+        "best",
+        assessment
+            .scores
+            .iter()
+            .min_by(|a, b| a.error.total_cmp(&b.error))
+            .map(|best| best.candidate.to_string()),
+    );
+    report.fact(
+        "noise",
+        json!({ "std": model.noise_std().pow2().mean().map(f64::sqrt), "floor": model.noise_floor() }),
+    );
+    report.fact("input_points", model.input_shape().iter().product::<usize>());
+    let unexcited = assessment.unexcited();
+    report.fact("unexcited", json!({ "count": unexcited.len(), "of": assessment.input_spectrum.len(), "list": ranges(&unexcited), "share": Assessment::UNEXCITED }));
+
+    report.table("candidates", &fit.table());
+    report.data("candidates", fit.table());
+    let gains = model.gains();
+    report.fact(
+        "diagonal",
+        gains
+            .as_ref()
+            .map(|(candidate, _)| json!({ "name": candidate.to_string(), "basis": candidate.basis })),
+    );
+    if let Some((_, gains)) = gains.filter(|_| model.output_shape().len() == 1) {
+        let rows = gains.iter().map(|gain| row![gain.frequency[0], gain.real, gain.imaginary, gain.sd]);
+        report.data("gains", Table::new(&["frequency", "real", "imaginary", "sd"], rows));
+    }
+    report.figure("operator", operator);
+    report.figure("held-out", fit.held_out_figure(inputs.labels.as_deref().or(outputs.labels.as_deref())));
+    report.figure("excitation", fit.excitation_figure());
+    report.figure("outlook", Forecast::figure(&outlook));
+    report.data("outlook", Forecast::table(&outlook));
+    report.fact("doubled", outlook[1]);
+    report.fact("now", outlook[0]);
+    report
+}
+
+/// Whole numbers as a short list of ranges, such as "0, 5 to 9".
+fn ranges(values: &[f64]) -> String {
+    let runs: Vec<&[f64]> = values.chunk_by(|a, b| b - a == 1.0).collect();
+    let shown = runs.iter().take(8).map(|run| {
+        if run.len() == 1 { run[0].to_string() } else { format!("{} to {}", run[0], run[run.len() - 1]) }
+    });
+    shown.chain((runs.len() > 8).then(|| "and more".into())).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,214 @@
+//! Section 4.1: Tables 1 and 2, and Figures 1 to 4.
+
+use crate::page::Report;
+use oplearn::numerics::Progress;
+use oplearn::study::paper::{self, SHIFTS, SWEEP_WINDOW, TESTS, Truth};
+use oplearn::study::{Curve, Outcome};
+use oplearn::view::paper::{self as figures, symbol};
+use oplearn::view::{Figure, Table, learning_curves, power};
+use oplearn::{Result, row};
+use serde_json::json;
+
+pub const STEPS: usize = 4;
+const PRIORS: [&str; 3] = ["rough", "matching", "smooth"];
+/// Slopes within this of the published ones agree with them.
+const AGREEMENT: f64 = 0.01;
+const NOISE_LEVELS: [f64; 2] = [0.1, 1000.0];
+const SWEEP_REPLICATES: usize = 250;
+
+/// One of the 27 rates.
+struct Cell<'a> {
+    truth: Truth,
+    prior: usize,
+    test: usize,
+    curve: &'a Curve,
+}
+
+impl Cell<'_> {
+    fn theory(&self) -> f64 {
+        self.curve.theory.as_ref().map_or(f64::NAN, |rate| rate.exponent)
+    }
+
+    fn published(&self) -> f64 {
+        self.truth.published()[self.prior][self.test]
+    }
+}
+
+pub fn add(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
+    report.figure("principles", figures::principles());
+    overlap(report)?;
+    progress.advance();
+    let cases = Truth::ALL.into_iter().flat_map(|truth| SHIFTS.map(|shift| truth.study(shift)));
+    let outcomes = cases
+        .zip(0..)
+        .map(|(study, index)| study.seed(seed.wrapping_mul(9).wrapping_add(index)).run())
+        .collect::<Result<Vec<_>>>()?;
+    rates(report, &outcomes);
+    curves(report, &outcomes);
+    progress.advance();
+    sweeps(report, seed, progress)
+}
+
+fn overlap(report: &mut Report) -> Result<()> {
+    let cases = paper::cosine_variances(&[0.75, 1.0, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0, 3.75, 4.5])?;
+    report.figure("overlap", figures::overlap(&cases, &[0.75, 1.5, 2.0, 3.0, 4.5]));
+    let gap =
+        cases.iter().map(|case| (case.decay.rate / 2.0 - case.exponent.min(2.0)).abs()).fold(0.0, f64::max);
+    let [first, last, terms] = [
+        cases[0].decay.window.0,
+        cases[0].decay.window.1,
+        cases[0].variances[cases[0].variances.len() - 1].0,
+    ]
+    .map(|j| power(2, j.log2() as i32));
+    report.fact("overlap", json!({ "gap": gap, "first": first, "last": last, "terms": terms }));
+    let rows = cases
+        .iter()
+        .flat_map(|case| case.variances.iter().map(|&(j, variance)| row![case.exponent, j, variance]));
+    report.data("overlap", Table::new(&["alpha_tilde", "j", "variance"], rows));
+    Ok(())
+}
+
+fn rates(report: &mut Report, outcomes: &[Outcome]) {
+    let cell = |index: usize| Cell {
+        truth: Truth::ALL[index / 9],
+        prior: index / 3 % 3,
+        test: index % 3,
+        curve: &outcomes[index / 3].curves[index % 3],
+    };
+    let cells: Vec<Cell> = (0..27).map(cell).collect();
+    let rows = cells.iter().map(|cell| {
+        let sampled = cell.curve.sampled_slope;
+        let (shift, test) = (SHIFTS[cell.prior], TESTS[cell.test].1);
+        row![
+            cell.truth.name(),
+            shift,
+            test,
+            cell.theory(),
+            cell.curve.rate(),
+            sampled.map(|s| s.rate),
+            sampled.map(|s| s.standard_error),
+            cell.published()
+        ]
+    });
+    report.data(
+        "rates",
+        Table::new(
+            &["operator", "z", "alpha_test", "theory", "exact", "monte_carlo", "monte_carlo_se", "published"],
+            rows,
+        ),
+    );
+    let points = cells.iter().flat_map(|cell| {
+        cell.curve.points.iter().map(move |point| {
+            super::matrix::point_row(cell.truth.name(), SHIFTS[cell.prior], cell.test, point)
+        })
+    });
+    report.data("diagonal_curves", Table::new(&super::matrix::POINT_COLUMNS, points));
+
+    for (test, (name, _)) in TESTS.iter().enumerate() {
+        let rows = cells.iter().filter(|cell| cell.test == test).map(|cell| {
+            let [theory, exact, published] =
+                [cell.theory(), cell.curve.rate(), cell.published()].map(|rate| format!("{rate:.3}"));
+            row![
+                symbol(cell.truth),
+                PRIORS[cell.prior],
+                theory,
+                exact,
+                cell.curve.sampled_slope.map(|slope| slope.to_string()),
+                published
+            ]
+        });
+        report.table(
+            name,
+            &Table::new(&["operator", "prior", "theory", "exact", "Monte Carlo", "published"], rows),
+        );
+    }
+    let largest =
+        |distance: &dyn Fn(&Cell) -> f64| cells.iter().map(|cell| distance(cell).abs()).fold(0.0, f64::max);
+    let (first, last) = cells[0].curve.expected_slope.map_or((0.0, 0.0), |slope| slope.window);
+    report.fact("diagonal", json!({
+        "count": cells.len(),
+        "agreeing": cells.iter().filter(|cell| (cell.curve.rate() - cell.published()).abs() <= AGREEMENT).count(),
+        "agreement": AGREEMENT,
+        "from_published": largest(&|cell| cell.curve.rate() - cell.published()),
+        "from_theory": largest(&|cell| cell.curve.rate() - cell.theory()),
+        "deviation": largest(&|cell| cell.curve.sampled_slope.map_or(0.0, |slope| (slope.rate - cell.curve.rate()) / slope.standard_error)),
+        "matching": ([1, 4, 7].map(|index| outcomes[index].curves[0].rate())),
+        "first": first, "last": last, "shift": SHIFTS[2], "tests": TESTS.map(|test| test.1),
+        "studies": outcomes.iter().map(|outcome| &outcome.study).collect::<Vec<_>>(),
+    }));
+}
+
+/// Figure 3. Its first panel scales each curve to start at 1, so that only the slopes differ.
+fn curves(report: &mut Report, outcomes: &[Outcome]) {
+    let smooth = Truth::ALL.map(|truth| Curve {
+        name: symbol(truth).into(),
+        ..outcomes[3 * truth as usize + 2].curves[0].clone()
+    });
+    let mut first = learning_curves("(a) Smooth prior, three operators", &smooth);
+    first.y.label = "error, rescaled to start at 1".into();
+    for series in &mut first.series {
+        let start = series.colour.and_then(|index| smooth[index].points[0].expected).unwrap_or(1.0);
+        series.points.iter_mut().for_each(|point| point.1 /= start);
+        series.band.iter_mut().for_each(|band| *band = (band.0, band.1 / start, band.2 / start));
+    }
+    let shifted = Truth::ALL.map(|truth| {
+        let title = format!("({}) {}, three test measures", ["b", "c", "d"][truth as usize], symbol(truth));
+        learning_curves(&title, &outcomes[3 * truth as usize + 1].curves)
+    });
+    report.figure("curves", Figure::new(std::iter::once(first).chain(shifted)));
+}
+
+fn sweeps(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
+    let shifts: Vec<f64> = (-7..=6).map(|quarter| f64::from(quarter) / 4.0).collect();
+    let run =
+        |noise_std| paper::sweep(noise_std, &shifts, SWEEP_REPLICATES, seed).inspect(|_| progress.advance());
+    let (quiet, loud) = rayon::join(|| run(NOISE_LEVELS[0]), || run(NOISE_LEVELS[1]));
+    let sweeps = [quiet?, loud?];
+    report.figure("sweeps", figures::sweeps(&sweeps));
+    let rows = sweeps.iter().flat_map(|sweep| {
+        [("excess-risk", &sweep.excess_risk), ("gap", &sweep.gap)].into_iter().flat_map(
+            move |(quantity, rates)| {
+                rates.iter().map(move |r| {
+                    row![
+                        quantity,
+                        sweep.noise_std,
+                        r.shift,
+                        r.theory,
+                        r.of_mean.rate,
+                        r.of_mean.standard_error,
+                        r.replicates.mean,
+                        r.replicates.sd
+                    ]
+                })
+            },
+        )
+    });
+    report.data(
+        "sweeps",
+        Table::new(
+            &[
+                "quantity",
+                "noise_std",
+                "z",
+                "theory",
+                "slope_of_mean",
+                "slope_of_mean_se",
+                "mean_slope",
+                "sd_of_slopes",
+            ],
+            rows,
+        ),
+    );
+    let [quiet, loud] = &sweeps;
+    let largest = |distances: &mut dyn Iterator<Item = f64>| distances.map(f64::abs).fold(0.0, f64::max);
+    let top = &loud.excess_risk[shifts.len() - 1];
+    report.fact("sweeps", json!({
+        "noise": NOISE_LEVELS, "replicates": SWEEP_REPLICATES, "modes": paper::SWEEP_MODES,
+        "first": power(2, *SWEEP_WINDOW.start() as i32), "last": power(2, *SWEEP_WINDOW.end() as i32),
+        "quiet_risk": largest(&mut quiet.excess_risk.iter().map(|r| r.of_mean.rate - r.theory)),
+        "quiet_gap": largest(&mut quiet.gap.iter().map(|r| r.of_mean.rate - 0.5)),
+        "loud_top": { "shift": top.shift, "rate": top.of_mean.rate, "theory": top.theory },
+        "rough": { "shift": shifts[0], "quiet": quiet.gap[0].of_mean.rate, "loud": loud.gap[0].of_mean.rate, "theory": loud.gap[0].theory },
+    }));
+    Ok(())
+}

@@ -1,0 +1,166 @@
+//! Section 4.2: the nondiagonal estimator, Figure 5, and the control that explains its rates.
+
+use crate::page::Report;
+use oplearn::numerics::Progress;
+use oplearn::study::paper::{SHIFTS, TESTS, Truth, beyond};
+use oplearn::study::{Outcome, Point};
+use oplearn::view::paper::{self as figures, RATE, SHIFT, theory_line};
+use oplearn::view::{Axis, Cell, Figure, Mark, Panel, Series, Table, learning_curves};
+use oplearn::{Result, row, stream};
+use serde_json::json;
+
+/// Figure 5 has these shifts besides the usual three.
+const MORE_SHIFTS: [f64; 4] = [-0.375, 0.375, 1.125, 1.5];
+pub const STEPS: usize = 3 * SHIFTS.len() + MORE_SHIFTS.len() + 2;
+const NAMES: [&str; 3] = ["Elliptic", "Identity", "Inverse elliptic"];
+/// The prediction is held against the samples from this N on.
+const TRUSTED_FROM: u64 = 128;
+/// The heat maps show this corner of one exact fit with these modes and pairs.
+const MAP: (usize, usize, u64) = (64, 512, 1024);
+
+pub const POINT_COLUMNS: [&str; 8] =
+    ["operator", "z", "alpha_test", "n", "expected", "mean", "sd", "replicates"];
+
+pub fn point_row(operator: &str, shift: f64, test: usize, point: &Point) -> Vec<Cell> {
+    let (sampled, replicates) = (point.sampled, point.sampled.map_or(0, |sampled| sampled.count as u64));
+    row![
+        operator,
+        shift,
+        TESTS[test].1,
+        point.n,
+        point.expected,
+        sampled.map(|s| s.mean),
+        sampled.and_then(|s| s.sd),
+        replicates
+    ]
+}
+
+pub fn add(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
+    let usual = Truth::ALL.into_iter().flat_map(|truth| SHIFTS.map(|shift| (truth, shift)));
+    let run = |(index, (truth, shift)): (usize, (Truth, f64))| {
+        let study = truth.matrix_study(shift).seed(seed.wrapping_mul(9).wrapping_add(index as u64));
+        // Under the rough prior every input mode is active in some row, and sampling would take minutes.
+        let sampled = SHIFTS[1..].contains(&shift);
+        let outcome = if sampled { study } else { study.replicates(0) }.run()?;
+        progress.advance();
+        Ok((truth, shift, outcome))
+    };
+    let cases = usual
+        .chain(MORE_SHIFTS.map(|shift| (Truth::Unbounded, shift)))
+        .enumerate()
+        .map(run)
+        .collect::<Result<Vec<_>>>()?;
+    curves(report, &cases[..9]);
+    against_shift(report, &cases);
+    super::add_family(report, "control", "The identity: two bases, two priors", &beyond::output_bases()?);
+    progress.advance();
+
+    let problem = Truth::Unbounded.matrix_study(0.0).modes(MAP.1).matrix()?;
+    let posterior = problem.posterior(&problem.observe(MAP.2, &mut stream(seed))?)?;
+    report.figure("matrices", figures::matrices(&problem, posterior.mean(), MAP.0));
+    report.fact("map", json!({ "corner": MAP.0, "modes": MAP.1, "n": MAP.2 }));
+    progress.advance();
+    Ok(())
+}
+
+/// The slope between the last three sample sizes.
+fn final_rate(outcome: &Outcome, test: usize) -> f64 {
+    let points = outcome.curves[test].expected();
+    oplearn::numerics::Slope::of_exact(&points[points.len() - 3..]).map_or(f64::NAN, |slope| slope.rate)
+}
+
+fn curves(report: &mut Report, cases: &[(Truth, f64, Outcome)]) {
+    let panels = cases.iter().map(|(truth, shift, outcome)| {
+        learning_curves(
+            &format!("{}, z = {shift}", NAMES[*truth as usize]).replace('-', "−"),
+            &outcome.curves,
+        )
+    });
+    report.figure("matrix-curves", Figure::new(panels));
+    let points = || {
+        cases.iter().flat_map(|case| {
+            (0..TESTS.len())
+                .flat_map(move |test| case.2.curves[test].points.iter().map(move |point| (case, test, point)))
+        })
+    };
+    report.data(
+        "matrix_curves",
+        Table::new(
+            &POINT_COLUMNS,
+            points()
+                .map(|((truth, shift, _), test, point)| point_row(truth.matrix_name(), *shift, test, point)),
+        ),
+    );
+
+    let theory =
+        |truth: Truth, shift| truth.exponents(shift).theorem_3_5().map_or(f64::NAN, |rate| rate.exponent);
+    let rows = cases.iter().map(|(truth, shift, outcome)| {
+        let curve = &outcome.curves[0];
+        let [theory, predicted, last] =
+            [theory(*truth, *shift), curve.rate(), final_rate(outcome, 0)].map(|rate| format!("{rate:.3}"));
+        row![
+            NAMES[*truth as usize],
+            *shift,
+            theory,
+            predicted,
+            curve.sampled_slope.map(|slope| slope.to_string()),
+            last
+        ]
+    });
+    report.table(
+        "matrix",
+        &Table::new(
+            &["operator", "z", "diagonal theory", "predicted", "Monte Carlo", "predicted, at the end"],
+            rows,
+        ),
+    );
+
+    let miss = |first: u64| {
+        let misses = points()
+            .filter(|(.., point)| point.n >= first)
+            .filter_map(|(.., point)| Some((point.sampled?.mean / point.expected? - 1.0).abs()));
+        misses.fold(0.0, f64::max)
+    };
+    let matching = [1, 4, 7].map(|index| &cases[index].2);
+    let ordered = |outcome: &Outcome| {
+        [1, 0, 2].map(|test| outcome.curves[test].expected().last().map(|point| -point.1)).is_sorted()
+    };
+    report.fact("matrix", json!({
+        "study": matching[0].study, "trusted_from": TRUSTED_FROM, "miss": miss(TRUSTED_FROM), "miss_everywhere": miss(0),
+        "final": matching.map(|outcome| final_rate(outcome, 0)),
+        "theory": Truth::ALL.map(|truth| theory(truth, 0.0)),
+        "slower": Truth::ALL.iter().zip(matching).all(|(truth, outcome)| final_rate(outcome, 0) < theory(*truth, 0.0)),
+        "operators_ordered": matching.map(|outcome| final_rate(outcome, 0)).is_sorted(),
+        "tests_ordered": cases.iter().all(|case| ordered(&case.2)),
+        "truncated": cases.iter().filter(|case| !case.2.warnings.is_empty()).map(|(truth, shift, outcome)| {
+            format!("{}, z = {shift}: {}", NAMES[*truth as usize], outcome.warnings[0].split(". ").next().unwrap_or_default())
+        }).collect::<Vec<_>>(),
+    }));
+}
+
+/// Figure 5.
+fn against_shift(report: &mut Report, cases: &[(Truth, f64, Outcome)]) {
+    let mut elliptic: Vec<_> = cases.iter().filter(|case| case.0 == Truth::Unbounded).collect();
+    elliptic.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let range = (elliptic[0].1, elliptic[elliptic.len() - 1].1);
+    let panels = TESTS.iter().enumerate().map(|(test, &(name, exponent))| {
+        let theory = theory_line("diagonal theory", range, |shift| {
+            Truth::Unbounded.exponents(shift).tested_on(exponent)
+        });
+        let sampled = elliptic
+            .iter()
+            .filter_map(|(_, shift, outcome)| Some((*shift, outcome.curves[test].sampled_slope?.rate)));
+        Panel::new(format!("Test measure: {name}"), Axis::linear(SHIFT), Axis::linear(RATE).limits(0.0, 1.05))
+            .with([
+                Series { mark: Mark::Dashed, ..theory },
+                Series::new(
+                    Mark::Line,
+                    "predicted",
+                    elliptic.iter().map(|(_, shift, outcome)| (*shift, outcome.curves[test].rate())),
+                )
+                .colour(0),
+                Series::new(Mark::Dots, "Monte Carlo", sampled).colour(1),
+            ])
+    });
+    report.figure("matrix-rates", Figure::new(panels));
+}

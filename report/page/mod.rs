@@ -1,0 +1,104 @@
+//! A report: figures, tables and computed facts go through a tera template to Markdown, and from there to HTML.
+
+mod folder;
+mod html;
+
+pub use folder::refuse_inputs;
+
+use oplearn::Result;
+use oplearn::view::{Figure, Table, escape_markdown, number};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use tera::{Context, Kwargs, State, Tera};
+
+macro_rules! templates {
+    ($($name:literal),+) => { [$(($name, include_str!(concat!("../../templates/", $name)))),+] };
+}
+
+const TEMPLATES: [(&str, &str); 8] = templates![
+    "page.html",
+    "study.md",
+    "fit.md",
+    "paper/diagonal.md",
+    "paper/matrix.md",
+    "paper/theory.md",
+    "paper/beyond.md",
+    "paper.md"
+];
+
+/// What a template can use: each fact by its name, and each shown table as `tables.NAME`.
+#[derive(Default)]
+pub struct Report {
+    facts: Map<String, Value>,
+    figures: BTreeMap<String, Figure>,
+    shown: BTreeMap<String, String>,
+    data: BTreeMap<String, Table>,
+    attachments: Vec<(PathBuf, Vec<u8>)>,
+}
+
+impl Report {
+    /// A value for the template and for `results.json`.
+    pub fn fact(&mut self, name: &str, value: impl Serialize) {
+        self.facts.insert(name.into(), json!(value));
+    }
+
+    /// A figure, which the template places as `figures/NAME.svg`.
+    pub fn figure(&mut self, name: &str, figure: impl Into<Figure>) {
+        self.figures.insert(name.into(), figure.into());
+    }
+
+    /// A table for the page.
+    pub fn table(&mut self, name: &str, table: &Table) {
+        self.shown.insert(name.into(), table.markdown());
+    }
+
+    /// A table for `tables/NAME.csv` and for `results.json`.
+    pub fn data(&mut self, name: &str, table: Table) {
+        self.data.insert(name.into(), table);
+    }
+
+    /// One more file for the report's folder.
+    pub fn attach(&mut self, name: &str, bytes: Vec<u8>) {
+        self.attachments.push((name.into(), bytes));
+    }
+
+    /// Writes the report into `folder`, which [`check`] has accepted, and returns the page's path.
+    pub fn write(mut self, template: &str, folder: &Path, inputs: &[PathBuf]) -> Result<PathBuf> {
+        self.fact("version", env!("CARGO_PKG_VERSION"));
+        let mut tera = Tera::new();
+        tera.register_filter("number", |value: f64, _: Kwargs, _: &State| number(value, 3));
+        tera.register_filter("fixed", |value: f64, _: Kwargs, _: &State| {
+            format!("{value:.3}").replace('-', "−")
+        });
+        tera.register_filter("percent", |value: f64, _: Kwargs, _: &State| format!("{:.1}%", 100.0 * value));
+        tera.register_filter("text", |value: &str, _: Kwargs, _: &State| escape_markdown(value));
+        tera.add_raw_templates(TEMPLATES).expect("the embedded templates are valid");
+        let mut context = Context::from_serialize(&self.facts).expect("facts are a map");
+        context.insert("tables", &self.shown);
+        let markdown = tera.render(template, &context).expect("the template has its facts");
+        let page = html::page(&tera, &markdown, &self.figures);
+
+        self.facts.extend([("tables".into(), json!(self.data)), ("figures".into(), json!(self.figures))]);
+        let mut files = self.attachments;
+        files.extend(
+            self.figures
+                .iter()
+                .map(|(name, figure)| (format!("figures/{name}.svg").into(), figure.svg().into())),
+        );
+        files
+            .extend(self.data.iter().map(|(name, table)| (format!("tables/{name}.csv").into(), table.csv())));
+        let pages = [format!("{:#}\n", Value::from(self.facts)), markdown, page];
+        files.extend(PAGES.iter().map(PathBuf::from).zip(pages.map(String::into_bytes)));
+        folder::replace(folder, files, inputs)?;
+        Ok(folder.join("index.html"))
+    }
+}
+
+const PAGES: [&str; 3] = ["results.json", "report.md", "index.html"];
+
+/// Refuses a folder that a report cannot go into, before the work is done.
+pub fn check(folder: &Path, inputs: &[PathBuf]) -> Result<()> {
+    folder::check(folder, &PAGES.map(PathBuf::from), inputs)
+}
