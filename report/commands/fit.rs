@@ -99,7 +99,7 @@ fn report(fit: &Fit, settings: &Settings, [inputs, outputs]: [&Data; 2], notes: 
     );
     report.fact(
         "noise",
-        json!({ "std": model.noise_std().pow2().mean().map(f64::sqrt), "floor": model.noise_floor() }),
+        json!({ "std": model.noise_std().pow2().mean().map(f64::sqrt), "floor": outlook[0].noise_floor }),
     );
     report.fact("input_points", model.input_shape().iter().product::<usize>());
     let unexcited = assessment.unexcited();

@@ -62,9 +62,9 @@ impl Model {
                 $(file.number(stringify!($number), $part.$number);)*
             }};
         }
-        store!("bands_", self.calibration, [noise, intercept, pointwise, whole_curve], [factor]);
+        store!("bands_", self.calibration, [factor, noise, intercept, pointwise, whole_curve], []);
         store!("reach_", self.reach, [directions, variances, spectrum, largest], []);
-        store!("plan_", self.outlook, [], [operator_error, intercept_error, noise_floor]);
+        store!("plan_", self.outlook, [], [variance, held_out, intercept_share]);
         file.number("pairs", self.outlook.pairs as f64);
         file.number("trained_on", self.outlook.trained_on as f64);
         file.prefix.clear();
@@ -207,7 +207,7 @@ impl Reader<'_> {
 
         self.prefix = "bands_".into();
         let calibration = Calibration {
-            factor: self.number("factor", 0.0)?,
+            factor: self.vector("factor", outputs, 0.0)?,
             noise: self.vector("noise", outputs, 0.0)?,
             intercept: self.vector("intercept", outputs, 0.0)?,
             pointwise: self.vector("pointwise", None, 0.0)?,
@@ -228,9 +228,9 @@ impl Reader<'_> {
         let outlook = Outlook {
             pairs: self.number("pairs", 1.0)?.min(1e12) as u64,
             trained_on: self.number("trained_on", 1.0)?.min(1e12) as u64,
-            operator_error: self.number("operator_error", 0.0)?,
-            intercept_error: self.number("intercept_error", 0.0)?,
-            noise_floor: self.number("noise_floor", 0.0)?,
+            variance: self.number("variance", POSITIVE)?,
+            held_out: self.number("held_out", 0.0)?,
+            intercept_share: self.number("intercept_share", 0.0)?,
             leader,
             diagonal,
         };

@@ -144,20 +144,11 @@ impl Assessment {
 
 /// The pointwise and the whole-curve band of each held-out pair, calibrated on the other parts.
 fn half_widths(validation: &Validation, sample: &Sample) -> [Array2<f64>; 2] {
-    let Validation { residuals, measured, variances, parts, .. } = validation;
+    let Validation { residuals, variances, parts, .. } = validation;
     let mut widths = [Array2::zeros(residuals.dim()), Array2::zeros(residuals.dim())];
     for part in 0..=parts[parts.len() - 1] {
-        let (own, others): (Vec<usize>, Vec<usize>) = (0..parts.len()).partition(|&row| parts[row] == part);
-        let [residuals, measured, claimed] =
-            [residuals, measured, variances].map(|values| values.select(Axis(0), &others));
-        let calibration = Calibration::new(
-            &residuals,
-            &measured,
-            &claimed,
-            &sample.grids.output,
-            validation.trained_on,
-            sample.noise,
-        );
+        let own: Vec<usize> = (0..parts.len()).filter(|&row| parts[row] == part).collect();
+        let calibration = Calibration::new(validation, sample, Some(part));
         for (widths, extent) in widths.iter_mut().zip([Extent::Pointwise, Extent::WholeCurve]) {
             let half = calibration.half_widths(
                 variances.select(Axis(0), &own),

@@ -196,6 +196,21 @@ pub(crate) struct Component {
 }
 
 impl Component {
+    /// Whether its weight is too large to be an accident of the folds.
+    pub(super) fn is_main(&self) -> bool {
+        self.weight >= 0.1
+    }
+
+    /// The noise variance that it assumes, averaged over the modes. The mean assumes none.
+    pub(super) fn noise(&self) -> Option<f64> {
+        match &self.estimate {
+            Estimate::Zero => None,
+            Estimate::Gains(Gains { noise, .. })
+            | Estimate::Banded(Banded { noise, .. })
+            | Estimate::LowRank(LowRank { noise, .. }) => noise.mean(),
+        }
+    }
+
     /// The posterior mean's response to centred inputs.
     pub(super) fn respond(&self, inputs: ArrayView2<f64>, grids: &Grids) -> Array2<f64> {
         let (from, to) = self.candidate.basis.transforms();

@@ -17,6 +17,7 @@ mod bands;
 mod candidate;
 mod gains;
 mod intercept;
+mod learning;
 mod low_rank;
 mod model;
 mod pairs;

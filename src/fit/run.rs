@@ -3,7 +3,9 @@
 use super::pairs::Pairs;
 use super::sample::{MANY, Sample};
 use super::validation::{Folds, Validation, fit_all};
-use super::{Assessment, Calibration, Candidate, Model, Outlook, Reach, Settings, Structure, intercept};
+use super::{
+    Assessment, Calibration, Candidate, Model, Outlook, Reach, Settings, Structure, candidate, intercept,
+};
 use crate::Result;
 use crate::error::require;
 use crate::limits::check_memory;
@@ -97,23 +99,32 @@ impl Settings {
             component.weight = weights[at];
         }
 
-        let mut calibration = Calibration::new(
-            residuals,
-            &validation.measured,
-            &validation.variances,
-            &pairs.grids.output,
-            validation.trained_on,
-            sample.noise,
-        );
+        let mut calibration = Calibration::new(&validation, &sample, None);
         let (mut input_units, mut output_units) = (pairs.input_units.clone(), pairs.output_units.clone());
         input_units.mean.scaled_add(input_units.scale, &sample.input_mean);
-        let mean = &output_units.mean / output_units.scale + &sample.output_mean;
-        let (change, remaining) = intercept::denoise(&mean, residuals, count, &pairs.grids.output);
-        output_units.mean.scaled_add(output_units.scale, &(change + &sample.output_mean));
+        output_units.mean.scaled_add(output_units.scale, &sample.output_mean);
+        let (change, remaining) = intercept::denoise(
+            [&input_units, &output_units].map(|units| &units.mean / units.scale),
+            |inputs| candidate::respond(&components, inputs, &pairs.grids),
+            residuals,
+            count,
+            &pairs.grids.output,
+        );
+        output_units.mean.scaled_add(output_units.scale, &change);
         calibration.intercept *= remaining * (validation.trained_on + 1.0) / count as f64;
 
         let place = |at: Option<usize>| needed.iter().position(|&needed| Some(needed) == at);
-        let outlook = Outlook::new(&validation, &calibration, count, place(leader), place(diagonal));
+        // A fold's mean has an error of its own, which is no part of the outputs' variance or of the noise.
+        let values = validation.measured.sum() * (1.0 + 1.0 / validation.trained_on);
+        let outlook = Outlook {
+            pairs: count as u64,
+            trained_on: validation.trained_on.round() as u64,
+            variance: (errors[0] / values).max(1e-300),
+            held_out: residuals.pow2().sum() / values,
+            intercept_share: remaining,
+            leader: place(leader),
+            diagonal: place(diagonal),
+        };
         let reach =
             Reach::new(&sample, (pairs.inputs.select(Axis(0), &validation.rows) - &sample.input_mean).view());
         let grids = pairs.grids.clone();

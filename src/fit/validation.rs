@@ -124,6 +124,8 @@ pub(super) struct Validation {
     pub variances: Array2<f64>,
     /// The mean number of pairs that a fold trained on.
     pub trained_on: f64,
+    /// The least noise variance that a main candidate assumed.
+    pub least_noise: f64,
 }
 
 impl Validation {
@@ -177,7 +179,16 @@ impl Validation {
         let stacked = |values: Vec<Vec<f64>>| {
             Array2::from_shape_vec((rows.len(), width), values.concat()).expect("a row for each pair")
         };
+        let least_noise = |(components, _): &(Vec<Component>, f64)| {
+            components
+                .iter()
+                .filter(|c| c.is_main())
+                .filter_map(Component::noise)
+                .reduce(f64::min)
+                .unwrap_or(0.0)
+        };
         Ok(Self {
+            least_noise: fitted.iter().map(least_noise).sum::<f64>() / fitted.len() as f64,
             parts: folds.parts.iter().enumerate().flat_map(|(part, rows)| vec![part; rows.len()]).collect(),
             errors: total(None).diag().to_owned(),
             residuals: stacked(parts.iter().enumerate().map(blended).collect()),

@@ -284,7 +284,7 @@ impl Forecast {
         let panel = Panel::against_samples("With more pairs", "error over the outputs' variance").with([
             line(Mark::Line, "new measurements", |point| point.error).colour(0),
             line(Mark::Line, "noise-free response", |point| point.noise_free_error).colour(1),
-            line(Mark::Dashed, "noise floor", |point| point.error - point.noise_free_error),
+            line(Mark::Dashed, "noise floor", |point| point.noise_floor),
         ]);
         panel.into()
     }
