@@ -19,7 +19,7 @@ pub(super) fn trim(sheet: Sheet, path: &Path, options: &Options) -> Result<Data>
     let (row, column) = if options.columns { ("column", "row") } else { ("row", "column") };
     // With a header of numbers over a column of labels, the corner is empty or a word.
     let cornered = match &labels {
-        Some(labels) => top.is_none() && labels[0].is_empty(),
+        Some(labels) => top.is_none() && announces_labels(&labels[0]),
         None => {
             named_corner
                 || top.is_none()
@@ -39,10 +39,7 @@ pub(super) fn trim(sheet: Sheet, path: &Path, options: &Options) -> Result<Data>
 
     if labels.is_none() && values.ncols() > 1 {
         let first = values.column(0);
-        let announced = top.as_ref().is_some_and(|names| {
-            let name = names[0].to_lowercase();
-            LABEL_NAMES.contains(&&*name) || name.ends_with("_id") || name.ends_with(" id")
-        });
+        let announced = top.as_ref().is_some_and(|names| announces_labels(&names[0]));
         let numbered = match options.labels {
             Some(stated) => stated,
             None if cornered
@@ -80,7 +77,9 @@ pub(super) fn trim(sheet: Sheet, path: &Path, options: &Options) -> Result<Data>
         None if cornered => true,
         None => is_grid(&values).ok_or_else(|| {
             unsure(
-                &format!("the first {row} is evenly spaced, so it may be the grid's points or a function"),
+                &format!(
+                    "the first {row} rises or falls steadily, so it may be the grid's points or a function"
+                ),
                 "header",
             )
         })?,
@@ -92,6 +91,11 @@ pub(super) fn trim(sheet: Sheet, path: &Path, options: &Options) -> Result<Data>
     }
     let grid = grid.filter(|grid| is_monotone(grid.into()));
     Ok(Data { path: path.into(), values: values.into_dyn(), header: top.is_some() || has_grid, grid, labels })
+}
+
+fn announces_labels(name: &str) -> bool {
+    let name = name.to_lowercase();
+    LABEL_NAMES.contains(&&*name) || name.ends_with("_id") || name.ends_with(" id")
 }
 
 fn is_monotone(values: ArrayView1<f64>) -> bool {
@@ -149,6 +153,8 @@ fn is_grid(values: &Array2<f64>) -> Option<bool> {
     match (even && (counts || round || first.len() >= 8), outlying) {
         (true, _) if counts || outlying => Some(true),
         (true, _) if first.len() >= 5 => None,
-        _ => Some(outlying && others.nrows() >= 8 && first.len() >= 5),
+        _ if outlying && others.nrows() >= 8 && first.len() >= 5 => Some(true),
+        _ if first.len() >= 12 && others.nrows() >= 3 && !others.rows().into_iter().any(is_monotone) => None,
+        _ => Some(false),
     }
 }

@@ -196,7 +196,9 @@ pub(super) fn sheet(text: &str, path: &Path, decimal: Option<Decimal>) -> Result
     let named = rows.iter().filter(|row| is_named(row)).count();
     let has_side = end - start > 1
         && (2 * named > rows.len() || named > 0 && top.as_ref().is_some_and(|names| names[0].is_empty()));
-    let named_corner = top.is_none() && is_named(first) && rows.len() > 1 && end - start > 1 && !has_side;
+    let is_word = !first.first.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
+    let named_corner =
+        top.is_none() && is_named(first) && is_word && rows.len() > 1 && end - start > 1 && !has_side;
     for (index, row) in rows.iter().enumerate() {
         let excused = usize::from(is_named(row) && (has_side || named_corner && index == 0));
         if let Some((column, text)) = row.texts.get(excused) {
