@@ -50,7 +50,9 @@ pub(super) fn array(bytes: &[u8]) -> Result<ArrayD<f64>, String> {
             return Err("the array is complex; save its real and imaginary parts as real arrays".into());
         }
         _ => {
-            return Err(format!("the array's type is {kind}, which is not read; save it with .astype(float)"));
+            return Err(format!(
+                "the array's type is {kind}, which is not read; save it with .astype(float)"
+            ));
         }
     };
     ArrayD::from_shape_vec(IxDyn(&shape).set_f(fortran), values.map_err(|error| damaged(&error))?)

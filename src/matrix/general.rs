@@ -143,7 +143,9 @@ impl Descent {
         self.active.iter().zip(block).for_each(|(&k, value)| step[k] = value);
         // The preconditioned gradient is close to the remaining error.
         let norm = |values: ArrayView1<f64>| values.pow2().dot(&self.ratios);
-        if norm(step.view()) <= TOLERANCE.powi(2) * norm(solution) {
+        // Repeated inputs with different outputs leave this much rounding in the gradient.
+        let tolerance = (f64::EPSILON * self.ratios.sum().sqrt()).clamp(TOLERANCE, 50.0 * TOLERANCE);
+        if norm(step.view()) <= tolerance.powi(2) * norm(solution) {
             self.progress = 0.0;
             return;
         }

@@ -50,14 +50,15 @@ impl Filter {
             .to_shape((functions.shape()[0], shape.iter().product::<usize>()))
             .expect("as many points");
         let coefficients = basis.forward(rows.view(), shape);
-        let mut filtered = coefficients.clone();
-        for (mode, k) in frequencies(basis, shape).into_iter().enumerate() {
+        let (mut filtered, all) = (coefficients.clone(), frequencies(basis, shape));
+        let gain = |mode: usize| self.gain(&all[mode].map(|k| k as f64));
+        for (mode, k) in all.iter().enumerate() {
             let partner = position(basis, shape, k.map(|k| -k)).expect("−k is on the grid");
-            let gain = self.gain(&k.map(|k| k as f64));
-            let crossed = if partner == mode { 0.0 } else { gain.im };
+            // The grid cannot tell its highest frequency from the opposite one, so there the two gains are averaged.
+            let gain = (gain(mode) + gain(partner).conj()) / 2.0;
             filtered
                 .column_mut(mode)
-                .assign(&(&coefficients.column(mode) * gain.re - &coefficients.column(partner) * crossed));
+                .assign(&(&coefficients.column(mode) * gain.re - &coefficients.column(partner) * gain.im));
         }
         Ok(basis
             .inverse(filtered.view(), shape)

@@ -9,12 +9,10 @@ use oplearn::view::{Figure, Table, learning_curves, power};
 use oplearn::{Result, row};
 use serde_json::json;
 
-pub const STEPS: usize = 4;
+pub const STEPS: usize = 3;
 const PRIORS: [&str; 3] = ["rough", "matching", "smooth"];
 /// Slopes within this of the published ones agree with them.
 const AGREEMENT: f64 = 0.01;
-const NOISE_LEVELS: [f64; 2] = [0.1, 1000.0];
-const SWEEP_REPLICATES: usize = 250;
 
 /// One of the 27 rates.
 struct Cell<'a> {
@@ -50,7 +48,7 @@ pub fn add(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
 }
 
 fn overlap(report: &mut Report) -> Result<()> {
-    let cases = paper::cosine_variances(&[0.75, 1.0, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0, 3.75, 4.5])?;
+    let cases = paper::cosine_variances(&paper::OVERLAP_EXPONENTS)?;
     report.figure("overlap", figures::overlap(&cases, &[0.75, 1.5, 2.0, 3.0, 4.5]));
     let gap =
         cases.iter().map(|case| (case.decay.rate / 2.0 - case.exponent.min(2.0)).abs()).fold(0.0, f64::max);
@@ -159,11 +157,8 @@ fn curves(report: &mut Report, outcomes: &[Outcome]) {
 }
 
 fn sweeps(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
-    let shifts: Vec<f64> = (-7..=6).map(|quarter| f64::from(quarter) / 4.0).collect();
-    let run =
-        |noise_std| paper::sweep(noise_std, &shifts, SWEEP_REPLICATES, seed).inspect(|_| progress.advance());
-    let (quiet, loud) = rayon::join(|| run(NOISE_LEVELS[0]), || run(NOISE_LEVELS[1]));
-    let sweeps = [quiet?, loud?];
+    let sweeps = paper::figure_4(seed)?;
+    progress.advance();
     report.figure("sweeps", figures::sweeps(&sweeps));
     let rows = sweeps.iter().flat_map(|sweep| {
         [("excess-risk", &sweep.excess_risk), ("gap", &sweep.gap)].into_iter().flat_map(
@@ -201,14 +196,14 @@ fn sweeps(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
     );
     let [quiet, loud] = &sweeps;
     let largest = |distances: &mut dyn Iterator<Item = f64>| distances.map(f64::abs).fold(0.0, f64::max);
-    let top = &loud.excess_risk[shifts.len() - 1];
+    let top = &loud.excess_risk[loud.excess_risk.len() - 1];
     report.fact("sweeps", json!({
-        "noise": NOISE_LEVELS, "replicates": SWEEP_REPLICATES, "modes": paper::SWEEP_MODES,
+        "noise": [quiet.noise_std, loud.noise_std], "replicates": top.replicates.count, "modes": paper::SWEEP_MODES,
         "first": power(2, *SWEEP_WINDOW.start() as i32), "last": power(2, *SWEEP_WINDOW.end() as i32),
         "quiet_risk": largest(&mut quiet.excess_risk.iter().map(|r| r.of_mean.rate - r.theory)),
         "quiet_gap": largest(&mut quiet.gap.iter().map(|r| r.of_mean.rate - 0.5)),
         "loud_top": { "shift": top.shift, "rate": top.of_mean.rate, "theory": top.theory },
-        "rough": { "shift": shifts[0], "quiet": quiet.gap[0].of_mean.rate, "loud": loud.gap[0].of_mean.rate, "theory": loud.gap[0].theory },
+        "rough": { "shift": quiet.gap[0].shift, "quiet": quiet.gap[0].of_mean.rate, "loud": loud.gap[0].of_mean.rate, "theory": loud.gap[0].theory },
     }));
     Ok(())
 }

@@ -145,8 +145,8 @@ pub fn examples(seed: u64) -> Result<Family> {
         ("blur on the 2-torus", Operator::Convolution(Filter::new(0.2, 2.0, &[0.1, 0.0])?), "j^-2"),
         ("EIT, voltage to current", Operator::DirichletToNeumann(layers.clone()), "j^2"),
         ("EIT, current to voltage", Operator::NeumannToDirichlet(layers), "j^-2"),
-        ("heat, t = 0.01", Operator::Heat { time: 0.01 }, "j^-8"),
-        ("Helmholtz, κ = 10", Operator::Helmholtz { wavenumber: 10.0 }, "j^-8"),
+        ("heat, t = 0.01", Operator::Heat { time: 0.01 }, "j^-4"),
+        ("Helmholtz, κ = 10", Operator::Helmholtz { wavenumber: 10.0 }, "j^-4"),
     ];
     Family::run(operators.map(|(name, operator, prior)| {
         (name, study.operator(operator).prior(prior).replicates(50).seed(seed))

@@ -5,6 +5,6 @@ mod overlap;
 mod sweep;
 mod tables;
 
-pub use overlap::{CosineVariances, cosine_variances};
-pub use sweep::{RateAtShift, SWEEP_MODES, SWEEP_WINDOW, Sweep, sweep};
+pub use overlap::{CosineVariances, OVERLAP_EXPONENTS, cosine_variances};
+pub use sweep::{RateAtShift, SWEEP_MODES, SWEEP_WINDOW, Sweep, figure_4, sweep};
 pub use tables::{INPUT_EXPONENT, SHIFTS, TESTS, Truth};

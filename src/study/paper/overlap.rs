@@ -7,6 +7,8 @@ use ndarray::{Array2, Axis, stack};
 use rayon::prelude::*;
 use serde::Serialize;
 
+/// The exponents α̃ of Figure 2.
+pub const OVERLAP_EXPONENTS: [f64; 10] = [0.75, 1.0, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0, 3.75, 4.5];
 const TERMS: usize = 1 << 21;
 const BLOCK: usize = 1 << 14;
 

@@ -37,6 +37,14 @@ pub struct Sweep {
     pub gap: Vec<RateAtShift>,
 }
 
+/// Figure 4: both rates for z = −1.75, −1.5, …, 1.5, with little noise and with much. The paper does not state its
+/// two levels; these show the two terms of the gap.
+pub fn figure_4(seed: u64) -> Result<[Sweep; 2]> {
+    let shifts: Vec<f64> = (-7..=6).map(|quarter| f64::from(quarter) / 4.0).collect();
+    let (quiet, loud) = rayon::join(|| sweep(0.1, &shifts, 250, seed), || sweep(1000.0, &shifts, 250, seed));
+    Ok([quiet?, loud?])
+}
+
 /// Measures both rates for each shift z > −2, with a truncation that grows as J_N.
 pub fn sweep(noise_std: f64, shifts: &[f64], replicates: usize, seed: u64) -> Result<Sweep> {
     ensure!(replicates > 1, "a sweep needs at least two replicates");
