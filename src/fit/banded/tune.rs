@@ -1,11 +1,12 @@
 //! Tuning the banded prior and the noise by marginal likelihood.
 //!
 //! ```text
-//! σ²_jk = c j^−p k^−p′ (1 + (j − k)² / (w jᵃ)²)^−q exp(−b (j² + k²)),
+//! σ²_jk = c j^−p k^−p′ (1 + (j − k − d)² / (w jᵃ)²)^−q exp(−b (j² + k²)),
 //! γ_j²  = white + share · v_j j^β,
 //! ```
 //!
-//! with one more factor on the diagonal and one where j − k is odd, which symmetric operators leave empty.
+//! with one more factor on the diagonal, and one on the half of the entries that operators often leave empty: those
+//! with j − k odd for a symmetric one or, on the grid, those with k > j for a causal one. Only the grid has a delay d.
 //! v_j is the variance of output mode j, so the noise can be anything from white to the colour of the outputs.
 
 use super::super::sample::{QUIETEST, Sample};
@@ -17,12 +18,15 @@ use crate::numerics::optimise::minimise;
 use crate::numerics::{Slope, Transform};
 use ndarray::{Array1, Array2, Axis};
 
-/// ln c, p, p′, ln q, ln w, a, ln b, the diagonal's and the odd factor's logarithms, ln white, ln share and β.
-type Parameters = [f64; 12];
+/// ln c, p, p′, ln q, ln w, a, ln b, d, the logarithms of the diagonal's and the half's factor, ln white, ln share and β.
+type Parameters = [f64; ALL];
+const ALL: usize = 13;
+/// How many of them are the prior's.
+const PRIOR: usize = 10;
 /// The size of a sane step in each.
-const STEPS: Parameters = [2.0, 1.0, 1.0, 0.4, 1.0, 0.5, 3.0, 2.0, 1.5, 0.3, 3.0, 1.0];
+const STEPS: Parameters = [2.0, 1.0, 1.0, 0.4, 1.0, 0.5, 3.0, 1.5, 2.0, 1.5, 0.3, 3.0, 1.0];
 /// How far from its start each may plausibly end. This only keeps flat directions from drifting.
-const SPREADS: Parameters = [10.0, 3.0, 3.0, 1.5, 3.0, 1.0, 5.0, 5.0, 5.0, 30.0, 30.0, 2.0];
+const SPREADS: Parameters = [10.0, 3.0, 3.0, 1.5, 3.0, 1.0, 5.0, 20.0, 5.0, 5.0, 30.0, 30.0, 2.0];
 
 /// A mode's number j, and its logarithm about the middle of the modes that usually matter.
 #[derive(Clone, Copy)]
@@ -85,8 +89,8 @@ pub(super) fn tune(
     let start = family.start(&(&energy / freedom));
     let at = |moves: &[f64]| -> Parameters { std::array::from_fn(|i| start[i] + STEPS[i] * moves[i]) };
     let objective = |moves: &[f64]| {
-        let (parameters, mut value, mut gradient) = (at(moves), 0.0, [0.0; 12]);
-        let mut slopes = vec![[0.0; 9]; columns];
+        let (parameters, mut value, mut gradient) = (at(moves), 0.0, [0.0; ALL]);
+        let mut slopes = vec![[0.0; PRIOR]; columns];
         for (&(j, count), cross) in chosen.iter().zip(crosses.rows()) {
             let (prior, (own_noise, noise_slopes)) =
                 (family.prior(&parameters, j, &mut slopes), family.noise(&parameters, j));
@@ -103,18 +107,18 @@ pub(super) fn tune(
             for (pull, slopes) in pulls.iter().zip(&slopes) {
                 gradient.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += count * pull * slope);
             }
-            gradient[9..]
+            gradient[PRIOR..]
                 .iter_mut()
                 .zip(noise_slopes)
                 .for_each(|(sum, slope)| *sum += count * noise_pull * slope);
         }
         let drifts: Parameters = std::array::from_fn(|i| (parameters[i] - start[i]) / SPREADS[i]);
         value += 0.5 * drifts.iter().map(|drift| drift * drift).sum::<f64>();
-        Some((value, (0..12).map(|i| STEPS[i] * (gradient[i] + drifts[i] / SPREADS[i])).collect()))
+        Some((value, (0..ALL).map(|i| STEPS[i] * (gradient[i] + drifts[i] / SPREADS[i])).collect()))
     };
-    let best = at(&minimise(objective, vec![0.0; 12], 0.05, 60));
+    let best = at(&minimise(objective, vec![0.0; ALL], 0.05, 60));
 
-    let (mut prior, mut slopes) = (Array2::zeros((rows, columns)), vec![[0.0; 9]; columns]);
+    let (mut prior, mut slopes) = (Array2::zeros((rows, columns)), vec![[0.0; PRIOR]; columns]);
     prior
         .rows_mut()
         .into_iter()
@@ -141,31 +145,35 @@ impl Family {
         let mut sorted = self.variances.to_vec();
         sorted.sort_by(f64::total_cmp);
         let white = (0.5 * sorted[sorted.len() / 4]).max(QUIETEST).ln();
-        [level - 1.5, decay / 2.0, decay / 2.0, 0.4, 0.0, 0.0, -1.0, 0.0, 0.0, white, -4.0, 0.0]
+        [level - 1.5, decay / 2.0, decay / 2.0, 0.4, 0.0, 0.0, -1.0, 0.0, 0.0, 0.0, white, -4.0, 0.0]
     }
 
     /// Row j of the prior. `slopes` receives the derivatives of each entry's logarithm.
-    fn prior(&self, parameters: &Parameters, j: usize, slopes: &mut [[f64; 9]]) -> Array1<f64> {
+    fn prior(&self, parameters: &Parameters, j: usize, slopes: &mut [[f64; PRIOR]]) -> Array1<f64> {
         if let Some(fixed) = &self.fixed_prior {
             return fixed.row(j).to_owned();
         }
-        let [level, output_decay, input_decay, ln_tail, ln_width, growth, ln_cutoff, diagonal, odd, ..] =
+        let [level, output_decay, input_decay, ln_tail, ln_width, growth, ln_cutoff, delay, diagonal, half, ..] =
             *parameters;
         let (output, tail) = (self.outputs[j], ln_tail.exp());
         let cutoff = if self.on_grid { 0.0 } else { ln_cutoff.exp() / (self.inputs.len() as f64).powi(2) };
         let narrowness = (-2.0 * (ln_width + growth * output.ln)).exp();
-        let entry = |(input, slopes): (&Mode, &mut [f64; 9])| {
-            let distance = (output.number - input.number).abs();
+        let entry = |(input, slopes): (&Mode, &mut [f64; PRIOR])| {
+            let lag = output.number - input.number;
+            let distance = lag - delay;
             let (band, far) =
                 (narrowness * distance * distance, cutoff * (output.number.powi(2) + input.number.powi(2)));
             let (fall, widen) = (tail * (1.0 + band).ln(), 2.0 * tail * band / (1.0 + band));
-            let (is_diagonal, is_odd) =
-                (f64::from(distance < 0.5), f64::from(!self.on_grid && distance as u32 % 2 == 1));
+            let is_diagonal = f64::from(lag.abs() < 0.5);
+            let (shift, in_half) = match self.on_grid {
+                true => (2.0 * tail * narrowness * distance / (1.0 + band), f64::from(lag <= -0.5)),
+                false => (0.0, f64::from(lag.abs() as u32 % 2 == 1)),
+            };
             *slopes =
-                [1.0, -output.ln, -input.ln, -fall, widen, widen * output.ln, -far, is_diagonal, is_odd];
+                [1.0, -output.ln, -input.ln, -fall, widen, widen * output.ln, -far, shift, is_diagonal, in_half];
             let ln = level - output_decay * output.ln - input_decay * input.ln - fall - far
                 + diagonal * is_diagonal
-                + odd * is_odd;
+                + half * in_half;
             ln.clamp(-150.0, 100.0).exp()
         };
         self.inputs.iter().zip(slopes).map(entry).collect()
