@@ -33,6 +33,8 @@ const SPREADS: Parameters = [10.0, 3.0, 3.0, 1.5, 3.0, 1.0, 5.0, 20.0, 5.0, 5.0,
 struct Mode {
     number: f64,
     ln: f64,
+    /// Where it lies among the output modes. A wave that is too fine for the output grid shows there as its alias.
+    place: f64,
 }
 
 struct Family {
@@ -61,10 +63,14 @@ pub(super) fn tune(
     );
     let energy = gram.diag().to_owned();
     // On the grid no point is special, and output points are placed among the input ones.
-    let modes = |numbers: &Array1<f64>, stretch: f64| match on_grid {
-        true => numbers.iter().map(|j| Mode { number: (j - 0.5) * stretch, ln: 0.0 }).collect(),
-        false => numbers.iter().map(|&number| Mode { number, ln: (number / 8.0).ln() }).collect(),
+    let (period, constant) = (2.0 * sample.grids.points().1 as f64, f64::from(basis != Transform::Sine));
+    let alias = |frequency: f64| (frequency - period * (frequency / period).round()).abs();
+    let mode = |number: f64, stretch: f64| match on_grid {
+        true => Mode { number, ln: 0.0, place: (number - 0.5) * stretch },
+        false => Mode { number, ln: (number / 8.0).ln(), place: alias(number - constant) },
     };
+    let modes =
+        |numbers: &Array1<f64>, stretch| numbers.iter().map(|&number| mode(number, stretch)).collect();
     let (inputs, outputs) = (modes(&numbers[0], 1.0), modes(&numbers[1], columns as f64 / rows as f64));
     let family = Family {
         inputs,
@@ -153,13 +159,24 @@ impl Family {
         if let Some(fixed) = &self.fixed_prior {
             return fixed.row(j).to_owned();
         }
-        let [level, output_decay, input_decay, ln_tail, ln_width, growth, ln_cutoff, delay, diagonal, half, ..] =
-            *parameters;
+        let [
+            level,
+            output_decay,
+            input_decay,
+            ln_tail,
+            ln_width,
+            growth,
+            ln_cutoff,
+            delay,
+            diagonal,
+            half,
+            ..,
+        ] = *parameters;
         let (output, tail) = (self.outputs[j], ln_tail.exp());
         let cutoff = if self.on_grid { 0.0 } else { ln_cutoff.exp() / (self.inputs.len() as f64).powi(2) };
         let narrowness = (-2.0 * (ln_width + growth * output.ln)).exp();
         let entry = |(input, slopes): (&Mode, &mut [f64; PRIOR])| {
-            let lag = output.number - input.number;
+            let lag = output.place - input.place;
             let distance = lag - delay;
             let (band, far) =
                 (narrowness * distance * distance, cutoff * (output.number.powi(2) + input.number.powi(2)));
@@ -169,8 +186,18 @@ impl Family {
                 true => (2.0 * tail * narrowness * distance / (1.0 + band), f64::from(lag <= -0.5)),
                 false => (0.0, f64::from(lag.abs() as u32 % 2 == 1)),
             };
-            *slopes =
-                [1.0, -output.ln, -input.ln, -fall, widen, widen * output.ln, -far, shift, is_diagonal, in_half];
+            *slopes = [
+                1.0,
+                -output.ln,
+                -input.ln,
+                -fall,
+                widen,
+                widen * output.ln,
+                -far,
+                shift,
+                is_diagonal,
+                in_half,
+            ];
             let ln = level - output_decay * output.ln - input_decay * input.ln - fall - far
                 + diagonal * is_diagonal
                 + half * in_half;
