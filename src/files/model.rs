@@ -123,6 +123,9 @@ struct Reader<'a> {
     prefix: String,
 }
 
+/// The shape, the units and the grid of the inputs or of the outputs.
+type Side = (Vec<usize>, Units, Option<Vec<f64>>);
+
 const ANY: f64 = f64::MIN;
 const POSITIVE: f64 = f64::MIN_POSITIVE;
 
@@ -171,7 +174,7 @@ impl Reader<'_> {
         self.array::<ndarray::Ix0>(name, &[], least).map(Array::into_scalar)
     }
 
-    fn side(&mut self, side: &str) -> Result<(Vec<usize>, Units, Option<Vec<f64>>), String> {
+    fn side(&mut self, side: &str) -> Result<Side, String> {
         self.prefix = format!("{side}_");
         let (shape, mean) = (self.vector("shape", None, 1.0)?, self.vector("mean", None, ANY)?);
         let grid = self.vector("grid", None, ANY)?.to_vec();

@@ -62,13 +62,14 @@ impl Statistics {
             self.shape(),
             other.shape()
         );
-        let mut pooled = match self.count {
-            0 => return Ok(self.clone_from(other)),
-            _ => Self::from_pairs(
-                &concatenate![Axis(0), self.design, other.design],
-                &concatenate![Axis(1), self.targets, other.targets].t(),
-            )?,
-        };
+        if self.count == 0 {
+            self.clone_from(other);
+            return Ok(());
+        }
+        let mut pooled = Self::from_pairs(
+            &concatenate![Axis(0), self.design, other.design],
+            &concatenate![Axis(1), self.targets, other.targets].t(),
+        )?;
         pooled.count = self.count + other.count;
         pooled.residuals += &(&self.residuals + &other.residuals);
         *self = pooled;

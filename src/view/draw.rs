@@ -80,7 +80,7 @@ fn shorten(text: &str, length: usize) -> String {
     let kept = text
         .chars()
         .take(length)
-        .map(|c| if c.is_control() || c >= '\u{fffe}' && c <= '\u{ffff}' { ' ' } else { c });
+        .map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { ' ' } else { c });
     kept.chain(text.chars().nth(length).map(|_| '…')).collect()
 }
 
@@ -147,8 +147,10 @@ impl Canvas<'_, '_> {
         for series in panel.series.iter().filter(|series| series.band.len() > 1) {
             let edges =
                 series.band.iter().map(|b| (b.0, b.2)).chain(series.band.iter().rev().map(|b| (b.0, b.1)));
-            let outline =
-                edges.map(place).filter(|p| p.0.is_finite()).map(|(x, y)| (x, y.min(BOTTOM).max(TOP)));
+            let outline = edges
+                .map(place)
+                .filter(|p| p.0.is_finite())
+                .map(|(x, y)| (x, if y.is_nan() { BOTTOM } else { y.clamp(TOP, BOTTOM) }));
             self.draw(&Polygon::new(self.pixels(&outline.collect::<Vec<_>>()), colour(series).mix(0.18)));
         }
         for series in &panel.series {

@@ -111,7 +111,7 @@ impl Figure {
 
     /// How many panels stand in a row.
     pub fn columns(&self) -> usize {
-        if self.panels.len() % 3 == 0 { 3 } else { self.panels.len().min(2) }
+        if self.panels.len().is_multiple_of(3) { 3 } else { self.panels.len().min(2) }
     }
 
     /// The figure as one SVG document, on white, so that it reads in a dark theme too.

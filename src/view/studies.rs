@@ -6,7 +6,7 @@ use crate::numerics::{Slope, Summary};
 use crate::row;
 use crate::study::paper::beyond::Trace;
 use crate::study::{Curve, Family, Outcome, Plan};
-use ndarray::ArrayRef1;
+use ndarray::{Array1, ArrayRef1};
 
 const ERROR: &str = "relative squared error";
 
@@ -68,13 +68,24 @@ pub fn traces(title: &str, y: Axis, traces: &[Trace<Summary>]) -> Panel {
     Panel { y, ..Panel::against_samples(title, "") }.with(series)
 }
 
-/// Measured points against a predicted line, on logarithmic axes.
-pub fn against(x: &str, y: &str, measured: &[(f64, f64)], predicted: impl Fn(f64) -> f64) -> Figure {
-    let line = Series::new(Mark::Dashed, "predicted", measured.iter().map(|&(x, _)| (x, predicted(x))));
+/// Measured points against a predicted line. The axes are logarithmic if x is positive and spans a factor of 30.
+pub fn against(
+    title: &str,
+    x: &str,
+    y: &str,
+    measured: &[(f64, f64)],
+    predicted: impl Fn(f64) -> f64,
+) -> Figure {
+    let (low, high) =
+        measured.iter().fold((f64::MAX, f64::MIN), |(low, high), p| (p.0.min(low), p.0.max(high)));
+    let scale = if low > 0.0 && high > 30.0 * low { Scale::Log } else { Scale::Linear };
+    let places = match scale {
+        Scale::Log => Array1::logspace(2.0, low.log2(), high.log2(), 141),
+        Scale::Linear => Array1::linspace(low, high, 141),
+    };
+    let line = Series::new(Mark::Dashed, "predicted", places.iter().map(|&x| (x, predicted(x))));
     let dots = Series::new(Mark::Dots, "measured", measured.to_vec()).colour(0);
-    Panel::new("Measured against predicted", Axis::new(Scale::Log, x), Axis::new(Scale::Log, y))
-        .with([line, dots])
-        .into()
+    Panel::new(title, Axis::new(scale, x), Axis::new(scale, y)).with([line, dots]).into()
 }
 
 impl std::fmt::Display for Slope {
@@ -110,9 +121,8 @@ impl Outcome {
 
     /// The bias, the variance and the spread under the first test measure. A matrix has no such parts.
     pub fn parts_figure(&self) -> Figure {
-        let parts: [(&str, fn(Parts) -> f64); 3] =
-            [("squared bias", |p| p.bias), ("variance", |p| p.variance), ("spread", |p| p.spread)];
-        let series = parts.into_iter().enumerate().map(|(index, (name, part))| {
+        let series = ["squared bias", "variance", "spread"].into_iter().enumerate().map(|(index, name)| {
+            let part = |parts: Parts| [parts.bias, parts.variance, parts.spread][index];
             let points =
                 self.curves[0].points.iter().filter_map(|point| Some((point.n as f64, part(point.parts?))));
             Series::new(Mark::Line, name, points).colour(index + 3)
