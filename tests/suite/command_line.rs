@@ -1,0 +1,252 @@
+//! The binary, run as a user runs it.
+
+use crate::common::*;
+use oplearn::files;
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::process::Command;
+
+impl Folder {
+    /// Runs a command line in the folder, and returns whether it succeeded and what it printed.
+    fn run(&self, line: &str) -> (bool, String) {
+        let output = Command::new(env!("CARGO_BIN_EXE_oplearn"))
+            .args(line.split(' '))
+            .current_dir(self.path(""))
+            .output()
+            .unwrap();
+        assert!(matches!(output.status.code(), Some(0..=2)), "{output:?}");
+        (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    }
+
+    #[track_caller]
+    fn succeeds(&self, line: &str) -> String {
+        let (success, printed) = self.run(line);
+        assert!(success, "{printed}");
+        printed
+    }
+
+    #[track_caller]
+    fn fails(&self, line: &str, words: &[&str]) {
+        let (success, printed) = self.run(line);
+        assert!(
+            !success && words.iter().all(|word| printed.contains(word)),
+            "{printed:?} lacks one of {words:?}"
+        );
+    }
+
+    fn text(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The files directly in a folder.
+    fn contents(&self, name: &str) -> BTreeMap<String, Vec<u8>> {
+        let files = std::fs::read_dir(self.path(name)).unwrap().map(|entry| entry.unwrap().path());
+        files.filter_map(|path| Some((path.display().to_string(), std::fs::read(&path).ok()?))).collect()
+    }
+
+    fn with_example() -> Self {
+        let folder = Self::new();
+        folder.succeeds("example .");
+        folder
+    }
+
+    #[track_caller]
+    fn assert_report(&self, name: &str) {
+        let (page, markdown) =
+            (self.text(&format!("{name}/index.html")), self.text(&format!("{name}/report.md")));
+        assert!(
+            page.contains("<svg")
+                && page.contains("<nav")
+                && !page.contains("<script")
+                && !page.contains("src=\"")
+                && !page.contains("<merror")
+        );
+        assert!(!markdown.contains("NaN") && !markdown.contains("{{") && !markdown.contains("null"));
+        markdown.split("](figures/").skip(1).for_each(|rest| {
+            assert!(self.path(&format!("{name}/figures/{}", rest.split(')').next().unwrap())).exists())
+        });
+        assert_eq!(
+            serde_json::from_str::<Value>(&self.text(&format!("{name}/results.json"))).unwrap()["version"],
+            env!("CARGO_PKG_VERSION")
+        );
+    }
+}
+
+#[test]
+fn the_paper_is_recomputed_at_full_size() {
+    let folder = Folder::new();
+    folder.succeeds("paper --out paper --seed 3");
+    folder.assert_report("paper");
+    let rates = records(folder.path("paper/tables/rates.csv"));
+    assert_eq!(rates.len(), 27);
+    for (row, wanted) in rates.iter().zip(reference("diagonal_rates")) {
+        assert_eq!(
+            [row.text("operator"), row.text("z"), row.text("alpha_test")],
+            [wanted.text("operator"), wanted.text("z"), wanted.text("alpha_test")]
+        );
+        assert_within_errors(row.number("monte_carlo"), wanted.number("exact"), row.number("monte_carlo_se"));
+    }
+    let curves = records(folder.path("paper/tables/matrix_curves.csv"));
+    let sampled: Vec<_> =
+        curves.iter().filter(|row| row.number("z") >= 0.0 && row.number("n") >= 128.0).collect();
+    assert_eq!((curves.len(), sampled.len()), (27 * 11, 18 * 8));
+    sampled.iter().for_each(|row| assert_close(row.number("mean"), row.number("expected"), 0.05));
+    let text = folder.text("paper/report.md");
+    assert!(
+        text.contains("are reproduced") && !text.contains("not agree") && !text.contains("does not support")
+    );
+}
+
+#[test]
+fn the_example_studies_run_as_they_are() {
+    let folder = Folder::new();
+    for (name, rows) in [("table1_cell", 11), ("heat_shift", 8), ("elliptic", 11)] {
+        folder.write(
+            "study.toml",
+            std::fs::read(project_file(&format!("examples/studies/{name}.toml"))).unwrap(),
+        );
+        folder.succeeds("study study.toml --out report");
+        folder.assert_report("report");
+        let points = records(folder.path("report/tables/curve.csv"));
+        assert_eq!(points.len(), rows);
+        let last = &points[rows - 1];
+        assert_within_errors(
+            last.number("mean"),
+            last.number("expected"),
+            last.number("sd") / last.number("replicates").sqrt() + 1e-3 * last.number("expected"),
+        );
+    }
+}
+
+#[test]
+fn a_bad_study_gets_the_place_and_the_remedy_and_no_report() {
+    let folder = Folder::with_example();
+    folder.write("short.csv", "1.5\n0.5\n");
+    let text = folder.text("study.toml");
+    let line = |words: &str| {
+        format!("bad.toml, line {}", text.lines().position(|line| line.starts_with(words)).unwrap() + 1)
+    };
+    let prior = "\"(j*pi)^(-4)\"";
+    for (from, to, place, words) in [
+        ("replicates =", "replicats =", "replicates", "`replicates`"),
+        (prior, "\"(j*pi^(-4)\"", "variances = \"(j", "`)`"),
+        (prior, "\"2 - j\"", "variances = \"(j", "j = 3 is -1"),
+        (prior, "\"sqrt(-j)\"", "variances = \"(j", "is NaN"),
+        (prior, "{ file = \"none.csv\" }", "variances = \"(j", "none.csv"),
+        ("matern = 1, tau = 15", "matern = 1, tua = 15", "variances = { matern = 1", "`tau`"),
+        ("std = 0.001", "std = nan", "std", "positive"),
+        ("replicates = 200", "replicates = 2000000", "replicates", "limit"),
+        ("# modes = 4096", "modes = 100000000000", "# modes", "GB"),
+        ("smoothness = 1.5", "time = 1.5", "smoothness", "no such setting"),
+    ] {
+        folder.write("bad.toml", text.replace(from, to));
+        folder.fails("study bad.toml", &[&line(place), words]);
+    }
+    folder.write("bad.toml", text.replace(prior, "{ file = \"short.csv\" }").replace("# modes", "modes"));
+    folder.fails("study bad.toml", &["short.csv holds 2 values", "4096 modes"]);
+    assert!(!folder.path("out").exists());
+}
+
+#[test]
+fn too_few_modes_are_reported_and_a_plan_is_json() {
+    let folder = Folder::with_example();
+    let plan: Value = serde_json::from_str(&folder.succeeds("plan study.toml --error 1e-4 --json")).unwrap();
+    assert!(plan["n"].as_u64().unwrap() > 100 && plan["method"] == "exact");
+    folder.write("short.toml", folder.text("study.toml").replace("# modes = 4096", "modes = 4"));
+    assert!(folder.succeeds("study short.toml").contains("warning: modes = 4 is too few"));
+    assert!(folder.text("out/study/index.html").contains("modes = 4 is too few"));
+}
+
+#[test]
+fn fit_predict_and_plan_work_together() {
+    let folder = Folder::with_example();
+    assert!(folder.succeeds("fit x.csv y.csv").contains("x.csv: 40 curves of 64 points"));
+    folder.assert_report("out/fit");
+    folder.succeeds("predict out/fit/model.npz new.csv --out y.npy --band mean --level 0.9 --lower low.csv --upper high.npz");
+    let [x, y, new, mean, low, high] = ["x.csv", "y.csv", "new.csv", "y.npy", "low.csv", "high.npz"]
+        .map(|name| files::read(folder.path(name)).unwrap().values);
+    assert!(distance(&mean, &oplearn::fit(&x, &y).unwrap().model.predict(&new).unwrap()) < 1e-6);
+    assert!(low.iter().zip(&mean).zip(&high).all(|((low, mean), high)| low < mean && mean < high));
+    let never: Value =
+        serde_json::from_str(&folder.succeeds("plan out/fit/model.npz --error 1e-4 --json")).unwrap();
+    assert!(never["n"].is_null() && never["reason"].as_str().unwrap().contains("floor"));
+    files::write(folder.path("far.npy"), &(new * 50.0)).unwrap();
+    assert!(folder.succeeds("predict out/fit/model.npz far.npy --out far.csv").contains("never went"));
+    folder.fails("predict out/fit/model.npz new.csv --out y.xlsx", &[".csv"]);
+    folder.fails("fit x.csv new.csv", &["40 curves", "5 curves", "--columns"]);
+}
+
+#[test]
+fn users_text_stays_text() {
+    let folder = Folder::with_example();
+    let hostile = "=1+<script>x</script> | ![a](b) $x$ {{ seed }} & *b*";
+    let study = folder
+        .text("study.toml")
+        .replace("The inverse Laplacian under distribution shift", hostile)
+        .replace("\"same\"", &format!("\"{hostile}\""));
+    folder.write("study.toml", study);
+    folder.succeeds("study study.toml --out report");
+    let page = folder.text("report/index.html");
+    assert!(
+        page.contains(&format!(">{}</h1>", oplearn::view::escape_html(hostile)))
+            && !page.contains("<script")
+            && !page.contains("<img")
+    );
+    assert!(
+        !folder.text("report/figures/curves.svg").contains("<script")
+            && !folder.text("report/report.md").contains("<script")
+    );
+    assert_eq!(records(folder.path("report/tables/curve.csv"))[0].text("test"), format!("'{hostile}"));
+
+    let label = |text: String| {
+        text.lines().enumerate().map(|(row, line)| format!("\"=<b>{row},x\",{line}\n")).collect::<String>()
+    };
+    folder.write("a&b.csv", label(folder.text("x.csv")));
+    folder.succeeds("fit a&b.csv y.csv --structure ridge");
+    assert!(
+        !folder.text("out/fit/index.html").contains("<b>")
+            && folder.text("out/fit/index.html").contains("a&amp;b.csv")
+    );
+    folder.succeeds("predict out/fit/model.npz a&b.csv --out p.csv");
+    assert!(folder.text("p.csv").starts_with("\"'=<b>0,x\","));
+}
+
+#[test]
+fn nothing_of_the_users_is_overwritten_or_removed() {
+    let folder = Folder::with_example();
+    folder.succeeds("fit x.csv y.csv --out report --structure ridge");
+    folder.write("report/figures/mine.svg", "mine");
+    folder.succeeds("study study.toml --out report");
+    assert!(
+        folder.path("report/figures/mine.svg").exists()
+            && folder.path("report/model.npz").exists()
+            && !folder.path("report/figures/operator.svg").exists()
+    );
+    folder.write("report.md", "my notes");
+    let before = folder.contents("");
+    folder.fails("study study.toml --out .", &["report.md", "did not write"]);
+    folder.fails("predict report/model.npz new.csv --out ./new.csv", &["an input"]);
+    folder.fails("predict report/model.npz new.csv --out a.csv --lower a.csv", &["different files"]);
+    assert_eq!(folder.contents(""), before);
+    folder.write("x.csv", "changed");
+    folder.fails("example .", &["already here"]);
+}
+
+/// A limit on file size makes writes fail as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_failed_write_leaves_the_earlier_report_and_model_whole() {
+    let folder = Folder::with_example();
+    folder.succeeds("fit x.csv y.csv --structure ridge");
+    let before = ["out/fit", "out/fit/figures"].map(|name| folder.contents(name));
+    let script = "trap '' XFSZ; ulimit -f 100; exec \"$0\" fit x.csv y.csv --structure diagonal";
+    let output = Command::new("sh")
+        .args(["-c", script, env!("CARGO_BIN_EXE_oplearn")])
+        .current_dir(folder.path(""))
+        .output()
+        .unwrap();
+    assert!(
+        !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("cannot be written")
+    );
+    assert_eq!(["out/fit", "out/fit/figures"].map(|name| folder.contents(name)), before);
+}

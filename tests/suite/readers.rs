@@ -1,0 +1,170 @@
+//! Files as people save them.
+
+use crate::common::*;
+use oplearn::files::{self, Data, Decimal, Options, StudyFile};
+use oplearn::ndarray::{Array, array};
+
+const CLEAN: &str = "1.5,-2.25,3\n0.5,4,-1\n2,0.125,7.5\n-3,1,0.25\n";
+
+fn read_with(options: Options, text: impl AsRef<[u8]>) -> oplearn::Result<Data> {
+    options.read(Folder::new().write("data.csv", text))
+}
+
+fn read(text: impl AsRef<[u8]>) -> oplearn::Result<Data> {
+    read_with(Options::default(), text)
+}
+
+fn labelled(header: &str, labels: [&str; 4]) -> String {
+    CLEAN.lines().zip(labels).fold(header.into(), |text, (line, label)| format!("{text}{label},{line}\n"))
+}
+
+#[test]
+fn every_dialect_gives_the_same_numbers() {
+    let wanted = array![[1.5, -2.25, 3.0], [0.5, 4.0, -1.0], [2.0, 0.125, 7.5], [-3.0, 1.0, 0.25]].into_dyn();
+    let quoted = format!("\"{}\"", CLEAN.trim().replace(',', "\",\"").replace('\n', "\"\n\""));
+    for text in [
+        CLEAN.into(),
+        CLEAN.replace(',', ";").replace('.', ","),
+        CLEAN.replace(',', "\t"),
+        CLEAN.replace(',', "   ").replace('.', ","),
+        CLEAN.replace(',', " , ").replace('-', "−"),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', ",\n\n,,,\n"),
+        format!("\u{feff}{CLEAN}"),
+        format!("# a comment\n{}% another", CLEAN.replacen('\n', " # a note\n", 1)),
+        format!("Run 7 of 2020\nExported,,\n\na,\"b, c\",\"d\ne\"\n{CLEAN}"),
+        quoted.replace('.', ","),
+        quoted,
+        format!("0,1,2\n{CLEAN}"),
+        format!("1100,1102,1104\n{CLEAN}"),
+        labelled(",0,1,2\n", ["0", "1", "2", "3"]),
+        labelled("\"\",\"V1\",\"V2\",\"V3\"\n", ["\"1\"", "\"2\"", "\"3\"", "\"4\""]),
+        labelled("\"V1\",\"V2\",\"V3\"\n", ["7", "9", "3", "4"]).replace(',', " "),
+        labelled("id,0.1,0.2,0.4\n", ["a", "b", "c", "d"]),
+        labelled("subject,a,b,c\n", ["1001", "1001", "1007", "1002"]),
+        labelled("", ["a", "b b", "c", "d"]),
+    ] {
+        assert_eq!(read(&text).map(|data| data.values), Ok(wanted.clone()), "{text}");
+    }
+    let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(read(utf16).unwrap().values, wanted);
+    let columns = read_with(
+        Options { columns: true, ..Options::default() },
+        "t,a,b,c,d\n100,1.5,0.5,2,-3\n200,-2.25,4,0.125,1\n300,3,-1,7.5,0.25\n",
+    )
+    .unwrap();
+    assert_eq!(
+        (columns.values, columns.grid, columns.labels.unwrap().concat()),
+        (wanted, Some(vec![100.0, 200.0, 300.0]), "abcd".into())
+    );
+}
+
+#[test]
+fn what_was_read_is_said() {
+    let data = read(labelled(",10,20,30\n", ["a", "b", "c", "d"]).replace("0.125", "NA").replace("7.5", ""))
+        .unwrap();
+    assert_eq!(
+        data.to_string(),
+        "4 curves of 3 points; header (grid from 10 to 30); labels; 2 gaps in 1 of them"
+    );
+    assert_eq!(read("y\n1,5\n2,05\n-3,25\n").unwrap().values, array![[1.5], [2.05], [-3.25]].into_dyn());
+}
+
+#[test]
+fn broken_and_ambiguous_files_get_the_line_and_the_cause() {
+    for (text, words) in [
+        (CLEAN.replace("0.125,", ""), ["line 3", "2 fields"]),
+        (CLEAN.replace("0.125", "inf"), ["line 3", "infinite"]),
+        (CLEAN.replace("0.125", "1e999"), ["line 3", "infinite"]),
+        (CLEAN.replace("-2.25", "-2.2x"), ["line 1", "`-2.2x` in column 2"]),
+        (CLEAN.replace("1.5", "1.5x"), ["line 1", "not a number"]),
+        (CLEAN.replace("0.5", "\"0.5"), ["line 2", "quotation"]),
+        ("1,500;2,250\n3,125;4,000\n".into(), ["thousands", "--decimal"]),
+        ("0,0.25,0.5,0.75,1\n1,0,2,0,1\n0,1,-1,1,0\n2,1,0,1,-1\n".into(), ["line 1", "--header"]),
+        ("11,0.5\n14,0.7\n12,0.1\n19,0.2\n30,0.9\n".into(), ["labels or data", "--labels"]),
+        ("a,b\n".into(), ["data.csv", "no numbers"]),
+        ("PK\0\0".into(), ["data.csv", "not a text file"]),
+    ] {
+        assert_refused(read(text), &words);
+    }
+    let stated = Options { decimal: Some(Decimal::Comma), ..Options::default() };
+    assert_eq!(read_with(stated, "1,500;2,250\n").unwrap().values, array![[1.5, 2.25]].into_dyn());
+}
+
+#[test]
+fn labelled_rows_are_never_paired_by_position() {
+    let (inputs, mut outputs) = (read("a,1.5\nb,2.5\nc,3.5\n").unwrap(), read("c,30\na,10\nb,20\n").unwrap());
+    assert_eq!(files::align(&inputs, &mut outputs), Ok(true));
+    assert_eq!(outputs.values, array![[10.0], [20.0], [30.0]].into_dyn());
+    assert_refused(
+        files::align(&inputs, &mut read("c,30\nx,10\nb,20\n").unwrap()),
+        &["`a` has no partner", "--by-position"],
+    );
+    assert_refused(
+        files::align(&inputs, &mut read("0.5,0.1,0.7\n0.3,0.9,0.2\n").unwrap()),
+        &["3 single values", "2 curves of 3", "--columns=y"],
+    );
+    let folder = Folder::new();
+    assert_eq!(
+        files::read_groups(&folder.write("g.csv", "id;group\r\nb;x y\r\nc;z\r\na;z\r\n"), &inputs).unwrap(),
+        ["z", "x y", "z"]
+    );
+}
+
+#[test]
+fn arrays_of_any_real_type_are_read() {
+    let wanted = Array::range(0.0, 24.0, 1.0).into_shape_with_order((2, 3, 4)).unwrap().into_dyn();
+    for name in
+        ["npz:half", "npz:big_endian", "npz:fortran", "npz:bytes", "npz:long", "mat:double", "mat:short"]
+    {
+        assert_eq!(
+            files::read(project_file(&format!("tests/fixtures/arrays.{name}"))).unwrap().values,
+            wanted,
+            "{name}"
+        );
+    }
+    assert_refused(
+        files::read(project_file("tests/fixtures/arrays.mat")),
+        &["several arrays", "double, short"],
+    );
+    assert_refused(files::read(project_file("tests/fixtures/arrays.npz:complex")), &["complex"]);
+    let folder = Folder::new();
+    for name in ["a.npy", "a.npz"] {
+        files::write(folder.path(name), &wanted).unwrap();
+        assert_eq!(files::read(folder.path(name)).unwrap().values, wanted);
+    }
+}
+
+#[test]
+fn a_stated_size_is_checked_before_it_is_allocated() {
+    let folder = Folder::new();
+    let header = "{'descr': '<f8', 'fortran_order': False, 'shape': (4000000000, 4000000000, 9)}\n";
+    let huge = [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()].concat();
+    assert_refused(files::read(folder.write("huge.npy", huge)), &["huge.npy", "not a valid"]);
+
+    let mut packed = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packed, &[14, 0, 0, 0, 0, 0, 0, 0xf0]).unwrap();
+    let (packed, header) =
+        (packed.finish().unwrap(), std::fs::read(project_file("tests/fixtures/arrays.mat")).unwrap());
+    let bomb = [&header[..128], &[15, 0, 0, 0], &(packed.len() as u32).to_le_bytes(), &packed].concat();
+    assert_refused(files::read(folder.write("bomb.mat", bomb)), &["past the limit"]);
+}
+
+#[test]
+fn a_study_file_reads_the_same_however_it_is_saved() {
+    let folder = Folder::new();
+    folder.write("values.csv", "eigenvalue\r\n0,5\r\n0,025\r\n0,125\r\n");
+    let text = "[operator]\neigenvalues = { file = \"values.csv\" }\n[prior]\nvariances = 1\n[inputs]\nvariances = \"1/j\"\nlaw = { student = 5 }\n[noise]\nstd = 1\n";
+    let study = |bytes: Vec<u8>| StudyFile::read(folder.write("study.toml", bytes)).unwrap().study;
+    let clean = study(text.into());
+    assert_eq!(clean.diagonal().unwrap().truth(), array![0.5, 0.025, 0.125]);
+    let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    for bytes in [
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        marked.into(),
+        text.replace('\n', "\r").into(),
+    ] {
+        assert_eq!(study(bytes), clean);
+    }
+}
