@@ -61,6 +61,7 @@ pub fn run(arguments: &arguments::Fit) -> Result<()> {
         .model
         .blend()
         .iter()
+        .filter(|(_, weight)| *weight > 0.005)
         .map(|(candidate, weight)| format!("{:.0}% {candidate}", 100.0 * weight))
         .collect();
     let page =

@@ -68,7 +68,9 @@ impl Report {
     pub fn write(mut self, template: &str, folder: &Path, inputs: &[PathBuf]) -> Result<PathBuf> {
         self.fact("version", env!("CARGO_PKG_VERSION"));
         let mut tera = Tera::new();
-        tera.register_filter("number", |value: f64, _: Kwargs, _: &State| number(value, 3));
+        tera.register_filter("number", |value: f64, _: Kwargs, _: &State| {
+            number(value, if value.fract() == 0.0 && value < 1e5 { 5 } else { 3 })
+        });
         tera.register_filter("fixed", |value: f64, _: Kwargs, _: &State| {
             format!("{value:.3}").replace('-', "−")
         });

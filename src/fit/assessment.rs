@@ -1,11 +1,12 @@
 //! How well a fit predicts pairs that it has not seen.
 
+use super::calibration::Calibrator;
 use super::pairs::Pairs;
 use super::sample::{Sample, energies};
 use super::validation::Validation;
-use super::{Band, Calibration, Candidate, Extent};
+use super::{Band, Candidate, Extent};
 use crate::numerics::{Transform, frequencies};
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, Axis, s};
 use serde::Serialize;
 
 /// One candidate's result.
@@ -79,12 +80,13 @@ impl Assessment {
         pairs: &Pairs,
         sample: &Sample,
         validation: &Validation,
+        calibrator: &Calibrator,
         candidates: &[Candidate],
         given: usize,
         folds: usize,
     ) -> Self {
         let Validation { residuals, measured, errors, .. } = validation;
-        let [pointwise, whole_curve] = half_widths(validation, sample);
+        let [pointwise, whole_curve] = half_widths(validation, calibrator);
         let outside = |half: &Array2<f64>| (residuals.abs() - half).mapv(|excess| f64::from(excess > 0.0));
         let baseline = errors[0].max(1e-300);
         let by_pair =
@@ -143,20 +145,19 @@ impl Assessment {
 }
 
 /// The pointwise and the whole-curve band of each held-out pair, calibrated on the other parts.
-fn half_widths(validation: &Validation, sample: &Sample) -> [Array2<f64>; 2] {
+fn half_widths(validation: &Validation, calibrator: &Calibrator) -> [Array2<f64>; 2] {
     let Validation { residuals, variances, parts, .. } = validation;
     let mut widths = [Array2::zeros(residuals.dim()), Array2::zeros(residuals.dim())];
-    for part in 0..=parts[parts.len() - 1] {
-        let own: Vec<usize> = (0..parts.len()).filter(|&row| parts[row] == part).collect();
-        let calibration = Calibration::new(validation, sample, Some(part));
+    for (part, rows) in parts.iter().enumerate() {
+        let (calibration, own) = (calibrator.without(Some(part)), s![rows.clone(), ..]);
         for (widths, extent) in widths.iter_mut().zip([Extent::Pointwise, Extent::WholeCurve]) {
-            let half = calibration.half_widths(
-                variances.select(Axis(0), &own),
+            let variances = variances.slice(own).to_owned();
+            widths.slice_mut(own).assign(&calibration.half_widths(
+                variances,
                 Band::Observation,
                 extent,
                 Assessment::LEVEL,
-            );
-            own.iter().zip(half.rows()).for_each(|(&row, half)| widths.row_mut(row).assign(&half));
+            ));
         }
     }
     widths

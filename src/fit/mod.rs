@@ -14,6 +14,7 @@
 mod assessment;
 mod banded;
 mod bands;
+mod calibration;
 mod candidate;
 mod gains;
 mod intercept;
@@ -33,8 +34,8 @@ mod validation;
 
 pub use assessment::{Assessment, HeldOut, Score};
 pub(crate) use banded::Banded;
-pub(crate) use bands::Calibration;
 pub use bands::{Band, Extent, Interval};
+pub(crate) use calibration::Calibration;
 pub use candidate::{Basis, Candidate, Structure};
 pub(crate) use candidate::{Component, Estimate, Grids};
 pub(crate) use gains::Gains;

@@ -1,11 +1,10 @@
 //! From pairs of functions to a model.
 
+use super::calibration::Calibrator;
 use super::pairs::Pairs;
 use super::sample::{MANY, Sample};
 use super::validation::{Folds, Validation, fit_all};
-use super::{
-    Assessment, Calibration, Candidate, Model, Outlook, Reach, Settings, Structure, candidate, intercept,
-};
+use super::{Assessment, Candidate, Model, Outlook, Reach, Settings, Structure, candidate, intercept};
 use crate::Result;
 use crate::error::require;
 use crate::limits::check_memory;
@@ -84,9 +83,10 @@ impl Settings {
             .filter(|&at| weights[at] > 0.0 || [diagonal, leader].contains(&Some(at)))
             .collect();
         (needed.len()..list.len()).for_each(|_| progress.advance());
+        let calibrator = Calibrator::new(&validation, &sample);
         let (components, assessment) = rayon::join(
             || fit_all(&needed.iter().map(|&at| candidates[at]).collect::<Vec<_>>(), &sample, progress),
-            || Assessment::new(&pairs, &sample, &validation, &candidates, given, folds.count()),
+            || Assessment::new(&pairs, &sample, &validation, &calibrator, &candidates, given, folds.count()),
         );
         let mut components = components?;
         for (component, &at) in components.iter_mut().zip(&needed) {
@@ -99,7 +99,7 @@ impl Settings {
             component.weight = weights[at];
         }
 
-        let mut calibration = Calibration::new(&validation, &sample, None);
+        let mut calibration = calibrator.without(None);
         let (mut input_units, mut output_units) = (pairs.input_units.clone(), pairs.output_units.clone());
         input_units.mean.scaled_add(input_units.scale, &sample.input_mean);
         output_units.mean.scaled_add(output_units.scale, &sample.output_mean);

@@ -10,6 +10,7 @@ use crate::numerics::{Progress, linalg::product, normals, stream};
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use std::collections::HashMap;
+use std::ops::Range;
 
 const FOLDS: usize = 5;
 /// With many pairs one split is enough, and it holds out about this many at most.
@@ -111,8 +112,8 @@ struct Part {
 pub(super) struct Validation {
     /// The pairs that were held out.
     pub rows: Vec<usize>,
-    /// The part of each.
-    pub parts: Vec<usize>,
+    /// Their places in each part.
+    pub parts: Vec<Range<usize>>,
     /// Each candidate's sum of squared residuals.
     pub errors: Array1<f64>,
     pub weights: Array1<f64>,
@@ -189,7 +190,14 @@ impl Validation {
         };
         Ok(Self {
             least_noise: fitted.iter().map(least_noise).sum::<f64>() / fitted.len() as f64,
-            parts: folds.parts.iter().enumerate().flat_map(|(part, rows)| vec![part; rows.len()]).collect(),
+            parts: folds
+                .parts
+                .iter()
+                .scan(0, |end, rows| {
+                    *end += rows.len();
+                    Some(*end - rows.len()..*end)
+                })
+                .collect(),
             errors: total(None).diag().to_owned(),
             residuals: stacked(parts.iter().enumerate().map(blended).collect()),
             measured: pairs.measured.select(Axis(0), &rows).mapv(f64::from),

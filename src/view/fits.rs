@@ -6,7 +6,7 @@ use crate::row;
 use ndarray::{Array2, ArrayRef, ArrayView1, ArrayViewD, Dimension};
 
 /// Longer curves are thinned, or cut to a stretch of this many points, so that a figure stays small and legible.
-const POINTS: usize = 400;
+const POINTS: usize = 200;
 
 /// The horizontal axis of a curve, and each point's place on it.
 fn abscissa(grid: Option<&Vec<f64>>, points: usize, side: &str) -> (Axis, Vec<f64>) {
@@ -70,7 +70,7 @@ fn banded_curve(
     values: Series,
 ) -> Panel {
     let (axis, places) = abscissa(grid, mean.len(), "output");
-    let shown = || if mean.len() > 2 * POINTS { 0..POINTS } else { 0..mean.len() };
+    let shown = || if mean.len() > 4 * POINTS { 0..POINTS } else { 0..mean.len() };
     let predicted =
         Series::new(Mark::Line, "predicted, with its band", shown().map(|at| (places[at], mean[at])));
     let values = Series { points: shown().map(|at| (places[at], values.points[at].1)).collect(), ..values };
@@ -159,8 +159,7 @@ fn gain_panels(basis: Basis, mut gains: Vec<Response>) -> Figure {
     let surest = |stretch: &[Response]| {
         stretch.iter().copied().max_by(|a, b| (modulus(a) / a.sd).total_cmp(&(modulus(b) / b.sd)))
     };
-    let gains: Vec<Response> =
-        gains.chunks(gains.len().div_ceil(POINTS / 2).max(1)).filter_map(surest).collect();
+    let gains: Vec<Response> = gains.chunks(gains.len().div_ceil(POINTS).max(1)).filter_map(surest).collect();
     let label = match (basis, several_axes) {
         (Basis::Grid, _) => "point",
         (_, true) => "cycles along the first axis",
@@ -253,7 +252,7 @@ impl Fit {
         // An odd stride shows both parities, of which inputs often excite only one.
         let shown = spectrum
             .iter()
-            .step_by(spectrum.len().div_ceil(POINTS) | 1)
+            .step_by(spectrum.len().div_ceil(2 * POINTS) | 1)
             .map(|&(cycles, share)| (cycles, share.max(1e-12)));
         let threshold = [spectrum[0].0, spectrum[spectrum.len() - 1].0]
             .map(|cycles| (cycles, crate::fit::Assessment::UNEXCITED));

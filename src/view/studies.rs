@@ -90,7 +90,7 @@ pub fn against(
 
 impl std::fmt::Display for Slope {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&format!("{:.3} ± {:.3}", self.rate, self.standard_error).replace('-', "−"))
+        f.write_str(&format!("{:.4} ± {:.4}", self.rate, self.standard_error).replace('-', "−"))
     }
 }
 

@@ -5,7 +5,7 @@ use oplearn::numerics::Progress;
 use oplearn::study::paper::{SHIFTS, TESTS, Truth, beyond};
 use oplearn::study::{Outcome, Point};
 use oplearn::view::paper::{self as figures, RATE, SHIFT, theory_line};
-use oplearn::view::{Axis, Cell, Figure, Mark, Panel, Series, Table, learning_curves};
+use oplearn::view::{Axis, Cell, Figure, Mark, Panel, Series, Table, learning_curves, number};
 use oplearn::{Result, row, stream};
 use serde_json::json;
 
@@ -71,10 +71,7 @@ fn final_rate(outcome: &Outcome, test: usize) -> f64 {
 
 fn curves(report: &mut Report, cases: &[(Truth, f64, Outcome)]) {
     let panels = cases.iter().map(|(truth, shift, outcome)| {
-        learning_curves(
-            &format!("{}, z = {shift}", NAMES[*truth as usize]).replace('-', "−"),
-            &outcome.curves,
-        )
+        learning_curves(&format!("{}, z = {}", NAMES[*truth as usize], number(*shift, 3)), &outcome.curves)
     });
     report.figure("matrix-curves", Figure::new(panels));
     let points = || {
@@ -133,7 +130,7 @@ fn curves(report: &mut Report, cases: &[(Truth, f64, Outcome)]) {
         "operators_ordered": matching.map(|outcome| final_rate(outcome, 0)).is_sorted(),
         "tests_ordered": cases.iter().all(|case| ordered(&case.2)),
         "truncated": cases.iter().filter(|case| !case.2.warnings.is_empty()).map(|(truth, shift, outcome)| {
-            format!("{}, z = {shift}: {}", NAMES[*truth as usize], outcome.warnings[0].split(". ").next().unwrap_or_default())
+            format!("{}, z = {}: {}", NAMES[*truth as usize], number(*shift, 3), outcome.warnings[0].split(". ").next().unwrap_or_default())
         }).collect::<Vec<_>>(),
     }));
 }
