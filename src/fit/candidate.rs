@@ -1,5 +1,6 @@
 //! The candidate models, and what each can do once it is fitted.
 
+use super::pairs::Pairs;
 use super::sample::Sample;
 use super::{Banded, Gains, LowRank, Settings, banded, ridge, separable};
 use crate::Result;
@@ -102,8 +103,9 @@ impl Candidate {
 
     /// Every candidate that is fitted, each with whether it may enter the blend. The mean and plain ridge
     /// come first, and are always there as yardsticks.
-    pub(super) fn list(grids: &Grids, settings: &Settings) -> Result<Vec<(Self, bool)>> {
+    pub(super) fn list(pairs: &Pairs, settings: &Settings) -> Result<Vec<(Self, bool)>> {
         use {Basis::*, Structure::*};
+        let grids = &pairs.grids;
         require!(
             !settings.prior.as_ref().is_some_and(|prior| !matches!(prior, Values::Formula(_))),
             "prior",
@@ -123,6 +125,8 @@ impl Candidate {
         };
 
         let (inputs, outputs) = grids.points();
+        let is_too_fine =
+            grids.are_curves() && [&pairs.inputs, &pairs.outputs].into_iter().all(banded::misses_most_of);
         // These cost more than they are likely to gain, unless they are asked for.
         let worthwhile = |candidate: &Self| match (candidate.structure, candidate.basis) {
             (Separable, basis) => {
@@ -130,13 +134,14 @@ impl Candidate {
                     || settings.basis == Some(basis)
                     || structure.is_some() && basis == Cosine
             }
+            (Banded, _) if is_too_fine => structure.is_some(),
             _ => inputs.min(outputs) > 1 || structure.is_some(),
         };
-        let pairs = [Diagonal, Banded]
+        let local = [Diagonal, Banded]
             .into_iter()
             .flat_map(|structure| [Sine, Cosine, Fourier, Grid].map(|basis| Self { structure, basis }));
         let all =
-            pairs.chain([Sine, Cosine, Fourier, Principal].map(|basis| Self { structure: Separable, basis }));
+            local.chain([Sine, Cosine, Fourier, Principal].map(|basis| Self { structure: Separable, basis }));
         let mut list = [Self::MEAN, Self::RIDGE].map(|candidate| (candidate, allowed(&candidate))).to_vec();
         list.extend(
             all.filter(|c| allowed(c) && c.suits(grids) && worthwhile(c)).map(|candidate| (candidate, true)),

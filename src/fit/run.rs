@@ -60,7 +60,7 @@ impl Settings {
 
     fn fit_pairs(&self, pairs: Pairs, given: usize, progress: &Progress) -> Result<Fit> {
         let (list, folds) =
-            (Candidate::list(&pairs.grids, self)?, Folds::new(&pairs, self.groups.as_deref(), given)?);
+            (Candidate::list(&pairs, self)?, Folds::new(&pairs, self.groups.as_deref(), given)?);
         let (candidates, count): (Vec<Candidate>, _) =
             (list.iter().map(|(candidate, _)| *candidate).collect(), pairs.rows.len());
         progress.expect(candidates.len() * (folds.count() + 1));

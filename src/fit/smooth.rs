@@ -1,5 +1,6 @@
 //! Borrowing strength from neighbouring modes.
 
+use crate::model::Modes;
 use crate::numerics::{Transform, frequencies};
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
 
@@ -25,6 +26,18 @@ impl Neighbours {
         let mut order: Vec<usize> = (0..numbers.len()).collect();
         order.sort_by(|&a, &b| numbers[a].total_cmp(&numbers[b]));
         Self { numbers, order, on_grid: basis == Transform::Identity }
+    }
+
+    /// Some of the modes, how many each stands for, and their own neighbourhood.
+    pub fn thinned(&self, per_octave: usize) -> (Vec<usize>, Array1<f64>, Self) {
+        let ranks = Modes::thinned(self.order.len(), per_octave);
+        let places: Vec<usize> = ranks.numbers.iter().map(|&rank| self.order[rank as usize - 1]).collect();
+        let thinned = Self {
+            numbers: self.numbers.select(Axis(0), &places),
+            order: (0..places.len()).collect(),
+            ..*self
+        };
+        (places, ranks.counts.into(), thinned)
     }
 
     /// For each mode, a row of `values`: the mean of the rows in a window that widens with the frequency,

@@ -1,27 +1,38 @@
 //! The posterior mean by the dual form, whose systems are N × N.
 
 use crate::Result;
-use crate::numerics::linalg::{Cholesky, product};
-use ndarray::{Array1, ArrayView1, ArrayView2};
+use crate::numerics::linalg::{Cholesky, add_product, product};
+use ndarray::{Array2, Array3, ArrayView2, Axis, s};
 
-/// One row's mean Σ Xᵀ (γ² I + X Σ Xᵀ)⁻¹ y.
+/// How many rows to solve together. Each keeps its N × N factor meanwhile.
+pub(super) fn batch(samples: usize) -> usize {
+    ((1 << 20) / (samples * samples + 1)).clamp(8, 128)
+}
+
+/// Each row's mean Σ Xᵀ (γ² I + X Σ Xᵀ)⁻¹ y. `noise` is a column.
 pub(super) fn mean(
     design: ArrayView2<f64>,
-    target: ArrayView1<f64>,
-    prior: ArrayView1<f64>,
-    noise: f64,
-) -> Result<Array1<f64>> {
-    let weighted = &design * &prior;
-    let mut kernel = product(weighted.view(), design.t());
-    kernel.diag_mut().mapv_inplace(|entry| entry + noise);
-    let factor = Cholesky::new(kernel)?;
+    targets: ArrayView2<f64>,
+    prior: ArrayView2<f64>,
+    noise: ArrayView2<f64>,
+) -> Result<Array2<f64>> {
+    // X Σ Xᵀ is linear in the prior, so one product gives a line of it for all rows.
+    let mut kernels = Array3::zeros((prior.nrows(), design.nrows(), design.nrows()));
+    for (i, sample) in design.rows().into_iter().enumerate() {
+        add_product(kernels.slice_mut(s![.., i, i..]), prior, (&design.slice(s![i.., ..]) * &sample).t());
+        kernels.slice_mut(s![.., i, i]).scaled_add(1.0, &noise.index_axis(Axis(1), 0));
+    }
+    let factors =
+        kernels.outer_iter().map(|kernel| Cholesky::new(kernel.to_owned())).collect::<Result<Vec<_>>>()?;
     // Forming the kernel rounds away the weak modes. Refining against the data brings them back.
-    let (mut mean, mut dual) = (Array1::zeros(prior.len()), Array1::zeros(target.len()));
+    let (mut mean, mut dual) = (Array2::zeros(prior.dim()), Array2::<f64>::zeros(targets.dim()));
     for _ in 0..4 {
-        let mut step = &target - &design.dot(&mean) - noise * &dual;
-        factor.solve(step.as_slice_mut().expect("a fresh array"));
-        weighted.rows().into_iter().zip(&step).for_each(|(sample, &step)| mean.scaled_add(step, &sample));
-        dual += &step;
+        let mut steps = -product(mean.view(), design.t()) + targets - &dual * &noise;
+        for (mut step, factor) in steps.rows_mut().into_iter().zip(&factors) {
+            factor.solve(step.as_slice_mut().expect("standard layout"));
+        }
+        mean += &(product(steps.view(), design) * prior);
+        dual += &steps;
     }
     Ok(mean)
 }

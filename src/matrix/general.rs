@@ -9,7 +9,6 @@ use super::row::{Row, scaled_block};
 use crate::numerics::linalg::{Cholesky, add_product, bands, gram_of_upper};
 use crate::{Error, Result};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis, Zip, s};
-use rayon::prelude::*;
 
 /// The error of each row, relative to the row, in the norm weighted by the inputs' energies.
 const TOLERANCE: f64 = 1e-10;
@@ -17,33 +16,12 @@ const ITERATIONS: usize = 300;
 /// Above this signal-to-noise ratio the Gram matrix has too few digits left for a preconditioner.
 const EXTREME: f64 = 1e13;
 
-pub(super) fn mean(
-    design: ArrayView2<f64>,
-    targets: ArrayView2<f64>,
-    prior: ArrayView2<f64>,
-    noise: ArrayView1<f64>,
-    widest: usize,
-) -> Result<Array2<f64>> {
-    let gram = gram_of_upper(design);
-    let system = System { design, energy: gram.diag().to_owned(), gram };
-    // A batch keeps its rows' factors, so wide active sets make for small batches.
-    let batch = ((1 << 24) / (widest * widest + 1)).clamp(1, 96);
-    let mut mean = Array2::zeros(prior.dim());
-    mean.axis_chunks_iter_mut(Axis(0), batch).into_par_iter().enumerate().with_max_len(1).try_for_each(
-        |(index, mut mean)| {
-            let rows = index * batch..index * batch + mean.nrows();
-            let deviations = prior.slice(s![rows.clone(), ..]).sqrt();
-            let noise = noise.slice(s![rows.clone()]).sqrt().insert_axis(Axis(1));
-            let solution =
-                system.solve(&deviations / &noise, &targets.slice(s![rows, ..]) / &noise, ITERATIONS)?;
-            mean.assign(&(solution * deviations));
-            Ok::<_, Error>(())
-        },
-    )?;
-    Ok(mean)
+/// How many rows to solve together. Each keeps its factor meanwhile, so wide active sets make for small batches.
+pub(super) fn batch(widest: usize) -> usize {
+    ((1 << 24) / (widest * widest + 1)).clamp(1, 96)
 }
 
-struct System<'a> {
+pub(super) struct System<'a> {
     design: ArrayView2<'a, f64>,
     gram: Array2<f64>,
     energy: Array1<f64>,
@@ -59,7 +37,23 @@ struct Descent {
     progress: f64,
 }
 
-impl System<'_> {
+impl<'a> System<'a> {
+    pub fn new(design: ArrayView2<'a, f64>) -> Self {
+        let gram = gram_of_upper(design);
+        Self { design, energy: gram.diag().to_owned(), gram }
+    }
+
+    /// The means of some rows. `noise` is a column.
+    pub fn mean(
+        &self,
+        targets: ArrayView2<f64>,
+        prior: ArrayView2<f64>,
+        noise: ArrayView2<f64>,
+    ) -> Result<Array2<f64>> {
+        let (deviations, noise) = (prior.sqrt(), noise.sqrt());
+        Ok(self.solve(&deviations / &noise, &targets / &noise, ITERATIONS)? * deviations)
+    }
+
     fn solve(
         &self,
         scales: Array2<f64>,
@@ -165,8 +159,7 @@ mod tests {
     fn running_out_of_iterations_is_an_error() {
         let rng = &mut stream(1);
         let design = triangularise(normals((30, 20), rng).view());
-        let gram = gram_of_upper(design.view());
-        let system = System { design: design.view(), energy: gram.diag().to_owned(), gram };
+        let system = System::new(design.view());
         let (scales, targets) = (Array2::from_elem((2, 20), 0.01), normals((2, 20), rng));
         assert!(matches!(system.solve(scales.clone(), targets.clone(), 2), Err(Error::Numerical(_))));
         assert!(system.solve(scales, targets, ITERATIONS).is_ok());

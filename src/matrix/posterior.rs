@@ -5,7 +5,7 @@ use crate::Result;
 use crate::error::ensure;
 use crate::numerics::linalg::product;
 use crate::numerics::{Stream, normals};
-use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 /// How the posterior mean is computed. All give the same answer.
@@ -184,19 +184,32 @@ fn solve(
         blocks += (active as f64).powi(3) / 3.0 / targets.nrows() as f64;
         loudest = loudest.max(prior.dot(&energy) / noise);
     }
+    type Rows<'a> = ArrayView2<'a, f64>;
+    let in_batches = |size: usize, solve: &(dyn Fn(Rows, Rows, Rows) -> Result<Array2<f64>> + Sync)| {
+        let mut mean = Array2::zeros(prior.dim());
+        let batches = mean.axis_chunks_iter_mut(Axis(0), size).into_par_iter().enumerate().with_max_len(1);
+        batches.try_for_each(|(index, mut mean)| {
+            let rows = s![index * size..index * size + mean.nrows(), ..];
+            let noise = noise.view().insert_axis(Axis(1));
+            solve(targets.slice(rows), prior.slice(rows), noise.slice(rows))
+                .map(|solved| mean.assign(&solved))
+        })?;
+        Ok::<_, crate::Error>(mean)
+    };
+    // Operations for each row. Those of small factorisations take four times as long as those of products.
+    let dual_is_cheaper = samples * samples * modes < 4.0 * blocks + 30.0 * samples * modes;
     let (mean, solver) = if let Some((outputs, inputs)) = separable::factors(prior.view()) {
         (Spectrum::new(design, inputs.view())?.mean(targets, (outputs / noise).view()), Solver::Separable)
-    } else if samples < modes
-        && loudest < 1e13
-        && 2.0 * samples * samples * modes < blocks + 30.0 * samples * modes
-    {
-        let mut mean = Array2::zeros(prior.dim());
-        mean.outer_iter_mut().into_par_iter().enumerate().try_for_each(|(j, mut row)| {
-            few_samples::mean(design, targets.row(j), prior.row(j), noise[j]).map(|mean| row.assign(&mean))
-        })?;
-        (mean, Solver::FewSamples)
+    } else if samples < modes && loudest < 1e13 && dual_is_cheaper {
+        let solve =
+            |targets: Rows, prior: Rows, noise: Rows| few_samples::mean(design, targets, prior, noise);
+        (in_batches(few_samples::batch(design.nrows()), &solve)?, Solver::FewSamples)
     } else {
-        (general::mean(design, targets, prior.view(), noise.view(), widest)?, Solver::General)
+        let system = general::System::new(design);
+        (
+            in_batches(general::batch(widest), &|targets, prior, noise| system.mean(targets, prior, noise))?,
+            Solver::General,
+        )
     };
     ensure!(
         mean.iter().all(|entry| entry.is_finite()),

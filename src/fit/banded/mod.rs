@@ -4,14 +4,14 @@ mod tune;
 
 use super::Grids;
 use super::gains::unit;
-use super::sample::Sample;
+use super::sample::{Sample, energies};
 use super::smooth::Neighbours;
 use crate::Result;
 use crate::matrix::{Posterior, Row, Statistics};
 use crate::model::{Modes, Sign};
 use crate::numerics::Transform;
 use crate::numerics::linalg::{gram_of_upper, product};
-use ndarray::{Array1, Array2, ArrayView1, Axis};
+use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 use rayon::prelude::*;
 
 /// Curves of more points than this keep only their lowest `WIDEST / 2` modes.
@@ -86,6 +86,16 @@ impl Banded {
             },
         );
         scatter((variances + product(weak.view(), by_mode.pow2().view())).reversed_axes(), basis, grids)
+    }
+}
+
+/// Whether most of the variance of these centred curves lies in modes that are not kept.
+pub(super) fn misses_most_of(curves: &Array2<f64>) -> bool {
+    let points = curves.ncols();
+    points > WIDEST && {
+        let some = curves.slice(s![..;curves.nrows().div_ceil(64), ..]);
+        let energies = energies(&Transform::Cosine.forward(some, &[points]));
+        2.0 * energies.slice(s![..Banded::kept(points)]).sum() < energies.sum()
     }
 }
 

@@ -81,12 +81,12 @@ pub(super) fn tune(
         fixed_noise: sample.noise,
     };
 
-    // A few dozen rows, each weighted by how many it stands for, are enough to tune on.
+    // A dozen or two rows, each weighted by how many it stands for, are enough to tune on.
     let chosen: Vec<(usize, f64)> = if on_grid {
-        let stride = rows.div_ceil(24);
+        let stride = rows.div_ceil(12);
         (stride / 2..rows).step_by(stride).map(|j| (j, stride as f64)).collect()
     } else {
-        let thinned = Modes::thinned(rows, 4);
+        let thinned = Modes::thinned(rows, 2);
         thinned.numbers.iter().map(|&j| j as usize - 1).zip(thinned.counts).collect()
     };
     let places: Vec<usize> = chosen.iter().map(|(j, _)| *j).collect();
@@ -122,7 +122,8 @@ pub(super) fn tune(
         value += 0.5 * drifts.iter().map(|drift| drift * drift).sum::<f64>();
         Some((value, (0..ALL).map(|i| STEPS[i] * (gradient[i] + drifts[i] / SPREADS[i])).collect()))
     };
-    let best = at(&minimise(objective, vec![0.0; ALL], 0.05, 60));
+    // A gain of less than one in the log likelihood is no evidence.
+    let best = at(&minimise(objective, vec![0.0; ALL], 1.0, 40));
 
     let (mut prior, mut slopes) = (Array2::zeros((rows, columns)), vec![[0.0; PRIOR]; columns]);
     prior
