@@ -1,6 +1,6 @@
 //! Bands around predictions, calibrated on held-out residuals.
 
-use super::Calibration;
+use super::calibration::{Calibration, smoothed};
 use crate::numerics::{normal_quantile, quantile, student_quantile};
 use ndarray::{Array2, ArrayD};
 
@@ -68,7 +68,8 @@ impl Calibration {
             }
         }
         if band == Band::Observation {
-            variances += &self.noise;
+            variances +=
+                &if extent == Extent::WholeCurve { smoothed(&self.noise) } else { self.noise.clone() };
         }
         // Šidák's level holds for all points at once, however they are correlated.
         let each =

@@ -4,8 +4,7 @@ use super::sample::Sample;
 use super::smooth::Neighbours;
 use super::validation::Validation;
 use crate::numerics::{Transform, quantile};
-use ndarray::{Array1, Array2, Axis, Zip, s};
-use rayon::prelude::*;
+use ndarray::{Array1, Array2, Zip};
 
 /// The most standardised residuals that a model keeps.
 const KEPT: usize = 2001;
@@ -57,23 +56,29 @@ impl<'a> Calibrator<'a> {
         let Validation { residuals, measured, variances, parts, .. } = self.validation;
         let used: Vec<usize> = (0..parts.len()).filter(|&part| Some(part) != skipped).collect();
         let (mut all, mut largest) = (Vec::new(), Vec::new());
+        // Quantiles need no more than some hundred thousand values.
+        let stride = (residuals.len() / (100 * KEPT)).clamp(1, residuals.ncols());
         for &part in &used {
             let others: Vec<usize> =
                 used.iter().copied().filter(|&other| other != part || used.len() == 1).collect();
             let [factor, noise, intercept] = self.variances(&others);
-            let rows = s![parts[part].clone(), ..];
-            let sizes =
-                residuals.slice(rows).abs() / (&variances.slice(rows) * &factor + (noise + intercept)).sqrt();
-            largest.extend(sizes.map_axis(Axis(1), |row| row.fold(0.0, |largest, size| size.max(largest))));
-            all.extend(
-                sizes
-                    .iter()
-                    .zip(measured.slice(rows))
-                    .filter(|(_, measured)| **measured > 0.0)
-                    .map(|(size, _)| *size),
-            );
+
+            let own = [factor, noise + intercept];
+            // A spike in one curve shows in the others' residuals too, through the mean, and must not excuse itself.
+            let smooth = own.each_ref().map(smoothed);
+            let sizes = |row: usize, [factor, rest]: &[Array1<f64>; 2]| {
+                residuals.row(row).abs() / (&variances.row(row) * factor + rest).sqrt()
+            };
+            for row in parts[part].clone() {
+                largest.push(sizes(row, &smooth).fold(0.0, |largest, size| size.max(largest)));
+                let scored = sizes(row, &own)
+                    .into_iter()
+                    .zip(measured.row(row))
+                    .filter(|(_, measured)| **measured > 0.0);
+                all.extend(scored.map(|(size, _)| size).skip(row % stride).step_by(stride));
+            }
         }
-        all.par_sort_unstable_by(f64::total_cmp);
+        all.sort_unstable_by(f64::total_cmp);
         largest.sort_unstable_by(f64::total_cmp);
         let kept = all.len().min(KEPT);
         let pointwise =
@@ -105,6 +110,12 @@ impl<'a> Calibrator<'a> {
         };
         [factor, noise, errors / (trained_on + 1.0)]
     }
+}
+
+/// Variances for a whole-curve band: averaged over nearby points. Among many points, some look quiet by
+/// chance, and a new curve would break out there.
+pub(super) fn smoothed(variances: &Array1<f64>) -> Array1<f64> {
+    Neighbours::new(Transform::Identity, &[variances.len()]).mean(variances, 0)
 }
 
 /// The factor at each point on the `claimed` variances, given the mean squares of `counts` held-out residuals.

@@ -216,6 +216,13 @@ impl Component {
         }
     }
 
+    /// Frees a banded mean, once only the variances are still needed.
+    pub(super) fn forget_matrix(&mut self) {
+        if let Estimate::Banded(banded) = &mut self.estimate {
+            banded.matrix = Array2::zeros((0, 0));
+        }
+    }
+
     /// The posterior mean's response to centred inputs.
     pub(super) fn respond(&self, inputs: ArrayView2<f64>, grids: &Grids) -> Array2<f64> {
         let (from, to) = self.candidate.basis.transforms();

@@ -148,11 +148,12 @@ impl Validation {
                 &folds.groups,
                 settings,
             )?;
-            let components = fit_all(&candidates, &sample, progress)?;
+            let mut components = fit_all(&candidates, &sample, progress)?;
             let parts: Vec<Part> = held
                 .iter()
                 .map(|&part| Part::new(fold, pairs, &folds.parts[part], &sample, &components))
                 .collect();
+            components.iter_mut().for_each(Component::forget_matrix);
             Ok(((components, sample.freedom + 1.0), parts))
         };
         let (mut fitted, parts): (Vec<_>, Vec<_>) =

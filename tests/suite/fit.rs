@@ -57,6 +57,26 @@ fn structure_beats_ridge_and_the_bands_hold() {
 }
 
 #[test]
+fn few_long_curves_with_spikes_stay_in_the_whole_curve_band() {
+    let held = (0..20).map(|seed| {
+        let rng = &mut stream(seed);
+        let x = normals((28, 1500), rng);
+        let y = &x + 0.02 * normals(x.dim(), rng).powi(3);
+        let settings = Settings::default().structure(Structure::Diagonal).basis(Basis::Fourier);
+        let model = settings.fit(&x.slice(s![..8, ..]), &y.slice(s![..8, ..])).unwrap().model;
+        let band = model
+            .predict_with_band(&x.slice(s![8.., ..]), Band::Observation, Extent::WholeCurve, 0.95)
+            .unwrap();
+        let inside = (&band.upper - &y.slice(s![8.., ..])) * (&y.slice(s![8.., ..]) - &band.lower);
+        Summary::of(inside.outer_iter().map(|curve| f64::from(curve.iter().all(|&product| product >= 0.0))))
+            .mean
+    });
+    // A new curve is the worst of nine once in nine times, and eight curves can promise no more.
+    let held = Summary::of(held);
+    assert!(held.mean > 8.0 / 9.0 - STANDARD_ERRORS * held.standard_error(), "{held:?}");
+}
+
+#[test]
 fn without_structure_it_is_as_good_as_ridge() {
     let rng = &mut stream(1);
     let (operator, x, new) = (normals((30, 40), rng), normals((60, 40), rng), normals((300, 40), rng));
