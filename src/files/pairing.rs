@@ -86,6 +86,12 @@ pub fn read_groups(path: &Path, data: &Data) -> Result<Vec<String>> {
         ));
     }
     let labels: Vec<String> = records.iter().map(|record| record[0].clone()).collect();
+    if records[0].len() == 2 && data.labels.is_none() && order(&labels, &labels).is_err() {
+        return Err(Error::file(
+            path,
+            "it has two columns, and the first does not name each pair once; keep only the column of groups",
+        ));
+    }
     let order = match data.labels.as_ref().filter(|wanted| records[0].len() == 2 && **wanted != labels) {
         Some(wanted) => order(wanted, &labels)
             .map_err(|problem| Error::file(path, format!("its labels do not match the data's: {problem}")))?,

@@ -79,6 +79,8 @@ fn broken_and_ambiguous_files_get_the_line_and_the_cause() {
         (CLEAN.replace("0.125", "1e999"), ["line 3", "infinite"]),
         (CLEAN.replace("-2.25", "-2.2x"), ["line 1", "`-2.2x` in column 2"]),
         (CLEAN.replace("1.5", "1.5x"), ["line 1", "not a number"]),
+        (CLEAN.replace("0.5", "#DIV/0!"), ["line 2", "not a number"]),
+        ("0.5,1.5,a\n0.1,0.2,b\n".into(), ["column 3", "only the first column"]),
         (CLEAN.replace("0.5", "\"0.5"), ["line 2", "quotation"]),
         ("1,500;2,250\n3,125;4,000\n".into(), ["thousands", "--decimal"]),
         ("0,0.25,0.5,0.75,1\n1,0,2,0,1\n0,1,-1,1,0\n2,1,0,1,-1\n".into(), ["line 1", "--header"]),
@@ -110,6 +112,9 @@ fn labelled_rows_are_never_paired_by_position() {
         files::read_groups(&folder.write("g.csv", "id;group\r\nb;x y\r\nc;z\r\na;z\r\n"), &inputs).unwrap(),
         ["z", "x y", "z"]
     );
+    let (unlabelled, noted) =
+        (read("1.5\n2.5\n3.5\n").unwrap(), folder.write("g.csv", "a,old\na,new\nb,old\n"));
+    assert_refused(files::read_groups(&noted, &unlabelled), &["two columns"]);
 }
 
 #[test]

@@ -9,6 +9,9 @@ use std::path::Path;
 /// A blank stands for any run of white space.
 const DELIMITERS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
 
+/// These begin like a comment, but are a row's first value.
+const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
+
 /// A line that is neither empty nor a comment, with its number from 1.
 pub(super) type Line<'a> = (usize, &'a str);
 
@@ -23,8 +26,8 @@ pub(super) fn lines<'a>(text: &'a str, path: &Path) -> Result<Vec<Line<'a>>> {
     let (mut lines, mut offset, mut open) = (Vec::new(), 0, None);
     for (index, piece) in text.split_inclusive(ending).enumerate() {
         let trimmed = piece.trim();
-        let comment =
-            trimmed.starts_with(['#', '%']) && !trimmed.starts_with("#N/A") || trimmed.starts_with("//");
+        let comment = (trimmed.starts_with(['#', '%']) || trimmed.starts_with("//"))
+            && !SPREADSHEET_ERRORS.iter().any(|error| trimmed.starts_with(error));
         let (number, start) = open.unwrap_or((index + 1, offset));
         offset += piece.len();
         if open.is_none() && (trimmed.is_empty() || comment) {

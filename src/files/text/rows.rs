@@ -202,13 +202,14 @@ pub(super) fn sheet(text: &str, path: &Path, decimal: Option<Decimal>) -> Result
     for (index, row) in rows.iter().enumerate() {
         let excused = usize::from(is_named(row) && (has_side || named_corner && index == 0));
         if let Some((column, text)) = row.texts.get(excused) {
+            let remedy = match rows.iter().all(|row| row.texts.iter().any(|(other, _)| other == column)) {
+                true => "only the first column may hold labels, so move this one there or remove it",
+                false => "leave a missing value empty, or write NA",
+            };
             return Err(Error::at_line(
                 path,
                 row.line,
-                format!(
-                    "`{text}` in column {} is not a number; leave a missing value empty, or write NA",
-                    column + 1
-                ),
+                format!("`{text}` in column {} is not a number; {remedy}", column + 1),
             ));
         }
         if let Some(column) = row.values.iter().position(|value| value.is_infinite()) {
