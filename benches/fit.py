@@ -1,0 +1,121 @@
+"""The accuracy, bands, forecasts and speed of `oplearn fit`, beside RidgeCV and FPLS on the same splits.
+
+usage: benches/run fit [standard] [other] [unstructured] [large] [FOLDER...]
+
+A folder holds real pairs as x.csv and y.csv. An error is the squared error over that of the training mean.
+"""
+
+import json
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import peers
+import sets
+from peers import Array, Predictor
+from product import Run, oplearn, row, table
+from sets import Split
+
+# FPLS forms matrices of points × points, and takes hours past this.
+FPLS_POINTS = 1000
+
+
+def fit(x: Array, y: Array, folder: Path) -> Run:
+    np.save(folder / "x.npy", x)
+    np.save(folder / "y.npy", y)
+    return oplearn("fit x.npy y.npy --out fit", folder)
+
+
+def predict(x: Array, options: str, folder: Path) -> list[Array]:
+    np.save(folder / "new.npy", x)
+    oplearn(f"predict fit/model.npz new.npy --out mean.npy --lower lower.npy --upper upper.npy {options}", folder)
+    return [np.load(folder / f"{name}.npy") for name in ("mean", "lower", "upper")]
+
+
+def timed(peer: Callable[[Array, Array], Predictor], x: Array, y: Array) -> tuple[Predictor, float]:
+    start = time.perf_counter()
+    return peer(x, y), time.perf_counter() - start
+
+
+def score(splits: list[Split], band: str, with_fpls: bool, folder: Path) -> dict[str, float]:
+    sums: Counter[str] = Counter()
+    for split in splits:
+        run, truth = fit(split.x, split.y, folder), split.new_y
+        mean, lower, upper = predict(split.new_x, f"--band {band}", folder)
+        _, low, high = predict(split.new_x, f"--band {band} --whole-curve", folder)
+        found = {
+            "error": ((mean - truth) ** 2).sum(),
+            "baseline": ((split.y.mean(0) - truth) ** 2).sum(),
+            "width": ((upper - mean) ** 2).sum() / 1.96**2,
+            "covered": ((lower <= truth) & (truth <= upper)).mean(1).sum(),
+            "whole": ((low <= truth) & (truth <= high)).all(1).sum(),
+            "curves": len(truth),
+            "seconds": run.seconds / len(splits),
+            "megabytes": run.megabytes / len(splits),
+        }
+        for peer in [peers.ridge, peers.fpls][: 1 + with_fpls]:
+            predictor, seconds = timed(peer, split.x, split.y)
+            found[peer.__name__] = ((predictor(split.new_x) - truth) ** 2).sum()
+            found[f"{peer.__name__} seconds"] = seconds / len(splits)
+        sums.update(found)
+    return {key: float(value) for key, value in sums.items()}
+
+
+def forecast(split: Split, folder: Path) -> float:
+    """The error on all the pairs, as foretold from their first quarter."""
+    fit(split.x[: len(split.x) // 4], split.y[: len(split.y) // 4], folder)
+    return float(json.loads(oplearn("plan fit/model.npz --json", folder).printed)["curve"][2]["noise_free_error"])
+
+
+def simulated(group: str, folder: Path) -> None:
+    bands = ("covered %", "width / error", "whole curves %")
+    table("Set, pairs", "error", "RidgeCV / ours", *bands, "foretold / actual", "s", "RidgeCV s")
+    gains = []
+    for name, split in sets.simulated(group):
+        s = score([split], "mean", False, folder)
+        error = s["error"] / s["baseline"]
+        gains.append(s["ridge"] / s["error"])
+        cover = 100 * s["covered"] / s["curves"], (s["width"] / s["error"]) ** 0.5, 100 * s["whole"] / s["curves"]
+        row(name, error, gains[-1], *cover, forecast(split, folder) / error, s["seconds"], s["ridge seconds"])
+    print(f"\nRidgeCV / ours in geometric mean: {np.exp(np.mean(np.log(gains))):.3g}")
+
+
+def real(paths: list[Path], folder: Path) -> None:
+    table("Set", "error", "RidgeCV", "FPLS", "covered %", "whole curves %", "s", "MB", "RidgeCV s", "FPLS s")
+    for path in paths:
+        splits = sets.real(path)
+        s = score(splits, "observation", splits[0].x.shape[1] <= FPLS_POINTS, folder)
+        errors = [s[key] / s["baseline"] if key in s else "–" for key in ("error", "ridge", "fpls")]
+        cover = [100 * s[key] / s["curves"] for key in ("covered", "whole")]
+        row(path.name, *errors, *cover, s["seconds"], s["megabytes"], s["ridge seconds"], s.get("fpls seconds", "–"))
+
+
+def large(folder: Path) -> None:
+    table("Data", "fit s", "MB", "predict with bands s", "RidgeCV s")
+    rng = np.random.default_rng(0)
+    matrix = sets.operators("standard")["darcy"][0]
+    curves = [sets.inputs(rng, "pinned", count, 1) for count in (1_000, 10_000, 100_000)]
+    images = rng.standard_normal((200, 128, 128))
+    for x, y in [*((x, x @ matrix.T) for x in curves), (images, images + np.roll(images, (2, 3), (1, 2)))]:
+        y = y + 0.05 * y.std() * rng.standard_normal(y.shape)
+        run = fit(x, y, folder)
+        applied = oplearn("predict fit/model.npz x.npy --out mean.npy --upper upper.npy", folder)
+        row(" × ".join(map(str, x.shape)), run.seconds, run.megabytes, applied.seconds, timed(peers.ridge, x, y)[1])
+
+
+def main() -> None:
+    groups = ["standard", "other", "unstructured", "large"]
+    wanted = sys.argv[1:] or groups
+    with tempfile.TemporaryDirectory() as name:
+        for group in (group for group in groups if group in wanted):
+            large(Path(name)) if group == "large" else simulated(group, Path(name))
+        if paths := [Path(path) for path in wanted if path not in groups]:
+            real(paths, Path(name))
+
+
+if __name__ == "__main__":
+    main()
