@@ -1,7 +1,7 @@
 //! How a model's error would fall with more pairs.
 //!
 //! Each of the main candidates has a learning curve, and a new fit would favour whichever is lowest. The noise floor
-//! is what that curve leaves of the held-out error.
+//! is what that curve leaves of the held-out error, but no less than the estimated noise.
 
 use super::{Model, learning};
 use crate::Result;

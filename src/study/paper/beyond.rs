@@ -69,7 +69,9 @@ pub fn contraction(powers: &[f64], seed: u64) -> Result<Vec<Trace<Summary>>> {
     let start = problem.expected(sizes[0])?[0].sample_error();
     let radius = |n: u64, power: f64| start * (n as f64 / sizes[0] as f64).powf(power - rate.exponent);
     let mass = |&power: &f64| {
-        trace(format!("M² = N^{power}"), &sizes, |n| problem.mass_outside(radius(n, power), n, 40, seed))
+        trace(format!("M² = N^({power})").replace('-', "−"), &sizes, |n| {
+            problem.mass_outside(radius(n, power), n, 40, seed)
+        })
     };
     powers.iter().map(mass).collect()
 }
