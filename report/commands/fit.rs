@@ -19,13 +19,13 @@ pub fn run(arguments: &arguments::Fit) -> Result<()> {
     page::check(&arguments.out, &sources)?;
     let read = |side, path| arguments.layout.options(side).read(path);
     let (inputs, outputs) = rayon::join(|| read(Side::X, &arguments.x), || read(Side::Y, &arguments.y));
-    let (inputs, mut outputs) = (inputs?, outputs?);
+    let (mut inputs, mut outputs) = (inputs?, outputs?);
     let mut notes = [&inputs, &outputs].map(|data| format!("{}: {data}", data.path.display())).to_vec();
     notes.iter().for_each(terminal::say);
     if arguments.by_position {
         outputs.labels = None;
     }
-    if files::align(&inputs, &mut outputs)? {
+    if files::align(&mut inputs, &mut outputs)? {
         notes.push("The outputs were in another order, and were matched to the inputs by label".into());
     }
 
@@ -43,12 +43,16 @@ pub fn run(arguments: &arguments::Fit) -> Result<()> {
         settings.fit_with(&inputs.values, &outputs.values, progress)
     })?;
     (fit.model.input_grid, fit.model.output_grid) = (inputs.grid.clone(), outputs.grid.clone());
-    let Assessment { dropped, filled: [x_filled, y_filled], error, ref scores, .. } = fit.assessment;
+    let Assessment { dropped, filled: [x_filled, y_filled], ridge_points, error, ref scores, .. } =
+        fit.assessment;
     if dropped > 0 {
         notes.push(format!("Left out {dropped} pairs in which one function has no values at all"));
     }
     if x_filled + y_filled > 0 {
         notes.push(format!("Filled {x_filled} input and {y_filled} output values from their neighbours; filled values are never scored"));
+    }
+    if ridge_points > 0 {
+        notes.push(format!("Left {ridge_points} output points to plain ridge, which predicts them far better than the blend does"));
     }
     notes[2..].iter().for_each(terminal::say);
 

@@ -23,7 +23,7 @@ fn of_study(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> 
         .ok_or_else(|| Error::setting("--error", "a study needs a target, such as --error 0.001"))?;
     let plan =
         terminal::with_progress("planning", |_| file.study.plan(error)).map_err(|error| match error {
-            Error::Setting { ref key, .. } if key == "error" => error,
+            Error::Setting { ref key, .. } if key == "target" => error,
             _ => file.locate(error),
         })?;
     terminal::warn(&plan.warnings);

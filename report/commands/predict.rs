@@ -14,6 +14,12 @@ pub fn run(arguments: &arguments::Predict) -> Result<()> {
     let absolute = |path: &PathBuf| std::path::absolute(path).unwrap_or(path.clone());
     for (index, target) in targets.iter().flatten().enumerate() {
         page::refuse_inputs(target, &sources)?;
+        if target.extension().is_some_and(|extension| extension == "npz") && Model::load(target).is_ok() {
+            return Err(Error::file(
+                target,
+                "this is a model, and would be overwritten; write somewhere else",
+            ));
+        }
         if targets.iter().flatten().take(index).any(|earlier| absolute(earlier) == absolute(target)) {
             return Err(Error::file(target, "--out, --lower and --upper must be different files"));
         }
@@ -29,7 +35,7 @@ pub fn run(arguments: &arguments::Predict) -> Result<()> {
     let results =
         terminal::with_progress("predicting", |_| predict(arguments, &model, &data.values, has_edges))
             .map_err(|error| match error {
-                Error::Data(problem) if problem.contains("shape") => {
+                Error::Data(problem) if problem.contains("shape") && data.values.ndim() == 2 => {
                     Error::file(&data.path, problem + ". If the functions are in columns, add --columns")
                 }
                 _ => error,

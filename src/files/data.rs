@@ -42,6 +42,8 @@ pub struct Data {
     pub grid: Option<Vec<f64>>,
     /// Each function's label.
     pub labels: Option<Vec<String>>,
+    /// Rows of nothing but separators were skipped. For each, the number of functions above it.
+    pub empty_rows: Vec<usize>,
 }
 
 /// Reads text, `.npy`, `.npz` or `.mat`. `FILE:NAME` picks one of several arrays.
@@ -93,7 +95,14 @@ impl Options {
             let last = values.ndim() - 1;
             values = values.permuted_axes(std::iter::once(last).chain(0..last).collect::<Vec<_>>());
         }
-        Ok(Data { path: path.into(), values, header: false, grid: None, labels: None })
+        Ok(Data {
+            path: path.into(),
+            values,
+            header: false,
+            grid: None,
+            labels: None,
+            empty_rows: Vec::new(),
+        })
     }
 }
 
@@ -136,12 +145,23 @@ impl std::fmt::Display for Data {
             _ => write!(f, "{count} volume{} of {sizes} points", plural(count))?,
         }
         match &self.grid {
-            Some(grid) => write!(f, "; header (grid from {} to {})", grid[0], grid[grid.len() - 1])?,
+            Some(grid) => {
+                let uneven = if grid.len() > 2 && !text::is_even(grid.into()) {
+                    ", uneven but taken as even"
+                } else {
+                    ""
+                };
+                write!(f, "; header (grid from {} to {}{uneven})", grid[0], grid[grid.len() - 1])?
+            }
             None if self.header => write!(f, "; header")?,
             None => {}
         }
         if self.labels.is_some() {
             write!(f, "; labels")?;
+        }
+        let skipped = self.empty_rows.iter().filter(|&&above| above < count).count();
+        if skipped > 0 {
+            write!(f, "; skipped {skipped} empty row{}", plural(skipped))?;
         }
         let gapped =
             self.values.outer_iter().filter(|function| function.iter().any(|value| value.is_nan())).count();

@@ -26,6 +26,9 @@ impl Model {
 
     /// Reads a model, which then predicts exactly as it did. A damaged or a newer file is refused.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        if path.as_ref().is_dir() {
+            return Err(Error::file(path.as_ref(), "this is a folder; name the model.npz in it"));
+        }
         let bytes = read_bytes(path.as_ref(), limits::FILE_BYTES)?;
         let model =
             Archive::open(&bytes).and_then(|archive| Reader { archive, prefix: String::new() }.model());
@@ -73,7 +76,7 @@ impl Model {
         file.number("diagonal_component", self.outlook.diagonal.map_or(-1.0, |at| at as f64));
         for (index, component) in self.components.iter().enumerate() {
             let (prefix, Candidate { structure, basis }) = (format!("c{index}_"), component.candidate);
-            store!(prefix, component, [], [weight]);
+            store!(prefix, component, [shares], [weight]);
             file.number(
                 "structure",
                 STRUCTURES.iter().take_while(|known| **known != structure).count() as f64,
@@ -298,6 +301,11 @@ impl Reader<'_> {
                 })
             }
         };
-        Ok(Component { candidate, weight: self.number("weight", 0.0)?, estimate })
+        Ok(Component {
+            candidate,
+            weight: self.number("weight", 0.0)?,
+            shares: self.vector("shares", outputs, 0.0)?,
+            estimate,
+        })
     }
 }

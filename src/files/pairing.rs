@@ -1,15 +1,20 @@
 //! Matching the rows of two files, and of a file of groups.
 
-use super::{Data, decode, read_bytes, text};
+use super::{Data, decode, extension, read_bytes, text};
+use crate::error::ensure;
 use crate::{Error, Result, limits};
 use ndarray::Axis;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 /// Puts the outputs in the order of the inputs, and says whether that moved any.
 ///
 /// Where both have labels, rows are matched by label and never by position.
-pub fn align(inputs: &Data, outputs: &mut Data) -> Result<bool> {
+pub fn align(inputs: &mut Data, outputs: &mut Data) -> Result<bool> {
+    let labelled = inputs.labels.is_some() && outputs.labels.is_some();
+    if !labelled {
+        settle_empty_rows(inputs, outputs)?;
+    }
     if inputs.count() != outputs.count() {
         let last = |data: &Data| data.values.shape()[data.values.ndim() - 1];
         let flag = match (last(inputs), last(outputs)) {
@@ -18,8 +23,11 @@ pub fn align(inputs: &Data, outputs: &mut Data) -> Result<bool> {
             (_, y) if y == inputs.count() => Some("--columns=y"),
             _ => None,
         };
-        let remedy =
-            flag.map_or(String::new(), |flag| format!(". If the functions are in columns, add {flag}"));
+        let remedy = match (lone_label(inputs, outputs), flag) {
+            (Some(label), _) => format!(". Only one of them has the label `{label}`"),
+            (None, Some(flag)) => format!(". If the functions are in columns, add {flag}"),
+            (None, None) => String::new(),
+        };
         let (x, y) = (inputs.path.display(), outputs.path.display());
         return Err(Error::Data(format!(
             "each input needs one output, but {x} has {inputs}, and {y} has {outputs}{remedy}"
@@ -49,6 +57,43 @@ pub fn align(inputs: &Data, outputs: &mut Data) -> Result<bool> {
     Ok(!order.is_sorted())
 }
 
+/// A label that only one file has, if they share others.
+fn lone_label<'a>(inputs: &'a Data, outputs: &'a Data) -> Option<&'a String> {
+    let (x, y) =
+        (BTreeSet::from_iter(inputs.labels.as_ref()?), BTreeSet::from_iter(outputs.labels.as_ref()?));
+    x.symmetric_difference(&y).next().copied().filter(|_| !x.is_disjoint(&y))
+}
+
+/// A row of separators is padding to a spreadsheet, and a function without values to pandas. It counts as a function
+/// if only that makes the files equally long.
+fn settle_empty_rows(inputs: &mut Data, outputs: &mut Data) -> Result<()> {
+    let length = |data: &Data| data.count() + data.empty_rows.len();
+    if length(inputs) != length(outputs) || inputs.empty_rows == outputs.empty_rows {
+        return Ok(());
+    }
+    ensure!(
+        inputs.count() != outputs.count(),
+        "{} and {} have empty rows in different places, so their pairing is in doubt; delete those rows, or write NA in them if they are missing functions",
+        inputs.path.display(),
+        outputs.path.display()
+    );
+    for data in [inputs, outputs] {
+        let mut rows: Vec<Option<usize>> = (0..data.count()).map(Some).collect();
+        std::mem::take(&mut data.empty_rows).into_iter().rev().for_each(|above| rows.insert(above, None));
+        data.values =
+            data.values.select(Axis(0), &rows.iter().map(|row| row.unwrap_or(0)).collect::<Vec<_>>());
+        data.values
+            .outer_iter_mut()
+            .zip(&rows)
+            .filter(|(_, row)| row.is_none())
+            .for_each(|(mut function, _)| function.fill(f64::NAN));
+        data.labels = data.labels.take().map(|labels| {
+            rows.iter().map(|row| row.map_or(String::new(), |row| labels[row].clone())).collect()
+        });
+    }
+    Ok(())
+}
+
 /// The place of each wanted label among those found.
 fn order(wanted: &[String], found: &[String]) -> Result<Vec<usize>, String> {
     let mut places = HashMap::new();
@@ -66,6 +111,9 @@ fn order(wanted: &[String], found: &[String]) -> Result<Vec<usize>, String> {
 /// The group of each function in `data`, from a text file with one name a line, or a label and a name.
 /// One more line than there are functions is taken as a header.
 pub fn read_groups(path: &Path, data: &Data) -> Result<Vec<String>> {
+    if matches!(&*extension(path), "npy" | "npz" | "mat") {
+        return Err(Error::file(path, "groups are read from a text file, with one name a line"));
+    }
     let mut records = text::records(&decode(&read_bytes(path, limits::FILE_BYTES)?), path)?;
     let count = data.count();
     if records.len() == count + 1 {

@@ -55,6 +55,8 @@ pub struct Assessment {
     pub error: f64,
     /// The same for each candidate. The mean and plain ridge come first.
     pub scores: Vec<Score>,
+    /// The number of output points that plain ridge predicts alone, because the blend does far worse there.
+    pub ridge_points: usize,
     /// The share of held-out values inside the pointwise band for an observation.
     pub pointwise_coverage: f64,
     /// The share of held-out functions wholly inside the whole-curve band.
@@ -110,7 +112,7 @@ impl Assessment {
         let score = |(at, &candidate): (usize, &Candidate)| Score {
             candidate,
             error: errors[at] / baseline,
-            weight: validation.weights[at],
+            weight: validation.blend.weights[at],
         };
         let values = &sample.principal.values;
         Self {
@@ -121,6 +123,7 @@ impl Assessment {
             held_out: order.len(),
             error: residuals.pow2().sum() / baseline,
             scores: candidates.iter().enumerate().map(score).collect(),
+            ridge_points: validation.blend.to_ridge.sum() as usize,
             pointwise_coverage: 1.0 - outside(&pointwise).sum() / measured.sum(),
             whole_curve_coverage: outside(&whole_curve)
                 .sum_axis(Axis(1))

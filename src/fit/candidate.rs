@@ -7,7 +7,7 @@ use crate::Result;
 use crate::error::require;
 use crate::model::Values;
 use crate::numerics::Transform;
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2};
 use serde::Serialize;
 
 /// What a candidate assumes of the operator.
@@ -150,7 +150,7 @@ impl Candidate {
             list.iter().any(|(_, allowed)| *allowed),
             "structure",
             "no candidate has this structure and basis for inputs of shape {:?} and outputs of shape {:?}. Diagonal needs as many axes \
-             on both sides, banded needs curves, ridge is on the grid, and principal components go with separable",
+             on both sides, banded needs curves, ridge is on the grid and separable is not, and principal components go with separable",
             grids.input,
             grids.output
         );
@@ -179,7 +179,7 @@ impl Candidate {
             Structure::Banded => Estimate::Banded(Banded::fit(sample, basis)?),
             Structure::Separable => Estimate::LowRank(separable::fit(sample, self.basis)?),
         };
-        Ok(Component { candidate: self, weight: 0.0, estimate })
+        Ok(Component { candidate: self, weight: 0.0, shares: Array1::zeros(0), estimate })
     }
 }
 
@@ -197,6 +197,8 @@ pub(crate) enum Estimate {
 pub(crate) struct Component {
     pub candidate: Candidate,
     pub weight: f64,
+    /// Its weight at each output point. It differs from `weight` only where plain ridge stands in for the blend.
+    pub shares: Array1<f64>,
     pub estimate: Estimate,
 }
 
@@ -271,7 +273,7 @@ fn blend(
     let mut sum = Array2::zeros(shape);
     components
         .iter()
-        .filter(|component| component.weight > 0.0)
-        .for_each(|component| sum.scaled_add(component.weight, &values(component)));
+        .filter(|component| component.shares.sum() > 0.0)
+        .for_each(|component| sum += &(values(component) * &component.shares));
     sum
 }

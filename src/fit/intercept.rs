@@ -25,6 +25,8 @@ pub(super) fn denoise(
     let size = free.dot(&free) + 1e-12 * responses.row(0).pow2().sum() + f64::MIN_POSITIVE;
     let differences = stack![Axis(0), level(output_mean), &surplus - &free * (surplus.dot(&free) / size)];
 
+    // No point moves by more than its own noise allows, however loud the others are.
+    let reach = 4.0 * (energies(residuals) / (residuals.nrows() * count) as f64).sqrt();
     let mut best = (Array1::zeros(differences.ncols()), 1.0);
     for basis in [Transform::Cosine, Transform::Hartley] {
         let (neighbours, rows) = (Neighbours::new(basis, shape), residuals.nrows() as f64);
@@ -39,6 +41,7 @@ pub(super) fn denoise(
             }
         }
     }
+    best.0.zip_mut_with(&reach, |change, reach| *change = change.clamp(-reach, *reach));
     best
 }
 

@@ -14,6 +14,7 @@
 mod assessment;
 mod banded;
 mod bands;
+mod blend;
 mod calibration;
 mod candidate;
 mod gains;

@@ -86,7 +86,8 @@ impl Model {
         (0..8).map(|doublings| self.outlook.pairs << doublings)
     }
 
-    /// Plans the least number of pairs whose error against new measurements is at most `error`.
+    /// Plans the least number of pairs whose error against new measurements is at most `error`. It is never below the
+    /// present number, because the forecast takes for granted the structure that these pairs have shown.
     pub fn plan(&self, error: f64) -> Result<ModelPlan> {
         self.plan_above(error, false)
     }
@@ -99,13 +100,13 @@ impl Model {
     fn plan_above(&self, error: f64, noise_free: bool) -> Result<ModelPlan> {
         require!(
             error > 0.0 && error.is_finite(),
-            "error",
-            "the target is {error}; give a positive number, such as 0.001"
+            "target",
+            "{error} is no error to aim at; give a positive number, such as 0.001"
         );
         let (forecast, pairs) = (self.forecaster(SAMPLE_SIZE), self.outlook.pairs);
         let noise_floor = forecast(pairs).noise_floor;
         let floor = if noise_free { 0.0 } else { noise_floor };
-        let n = least_passing(|n| n >= 3 && forecast(n).noise_free_error + floor <= error, SAMPLE_SIZE);
+        let n = least_passing(|n| n >= pairs && forecast(n).noise_free_error + floor <= error, SAMPLE_SIZE);
         let reason = n.is_none().then(|| match error <= floor {
             true => format!("the noise in new measurements sets a floor of {floor:.3e}"),
             false => format!(

@@ -51,7 +51,9 @@ impl Settings {
         let (values, given) =
             ((inputs.len() + outputs.len()) as f64, inputs.shape().first().copied().unwrap_or(1));
         let kept = (MANY as f64).max(values / given as f64).min(given as f64) / given as f64;
-        check_memory("this fit", 8.0 * values * (2.0 + 30.0 * kept))?;
+        // Copies of the data for the folds, and each thread's likelihoods for all points.
+        let by_point = 100.0 * (1 + rayon::current_num_threads()) as f64 * values / given as f64;
+        check_memory("this fit", 8.0 * (values * (2.0 + 30.0 * kept) + by_point))?;
         if let Some(std) = self.noise_std {
             require!(std > 0.0 && std.is_finite(), "noise", "{std} is not a positive number");
         }
@@ -70,7 +72,7 @@ impl Settings {
         );
         let (validation, sample) = (validation?, sample?);
 
-        let Validation { weights, errors, residuals, .. } = &validation;
+        let Validation { blend, errors, residuals, .. } = &validation;
         let best = |wanted: &dyn Fn(Structure) -> bool| {
             (0..list.len())
                 .filter(|&at| list[at].1 && wanted(candidates[at].structure))
@@ -80,7 +82,7 @@ impl Settings {
             .filter(|&at| errors[at] <= NEARLY * residuals.pow2().sum() || self.structure.is_some());
         let leader = best(&|structure| structure != Structure::Mean);
         let needed: Vec<usize> = (0..list.len())
-            .filter(|&at| weights[at] > 0.0 || [diagonal, leader].contains(&Some(at)))
+            .filter(|&at| blend.shares(at).sum() > 0.0 || [diagonal, leader].contains(&Some(at)))
             .collect();
         (needed.len()..list.len()).for_each(|_| progress.advance());
         let calibrator = Calibrator::new(&validation, &sample);
@@ -96,7 +98,7 @@ impl Settings {
                     candidates[at]
                 )));
             }
-            component.weight = weights[at];
+            blend.assign(at, component);
         }
 
         let mut calibration = calibrator.without(None);

@@ -1,13 +1,14 @@
 //! Cross-validation in which every candidate is tuned afresh without the pairs that it is scored on.
 
+use super::blend::{Blend, Part};
 use super::pairs::Pairs;
 use super::sample::{MANY, Sample};
 use super::{Candidate, Component, Settings, candidate};
 use crate::Result;
 use crate::error::require;
-use crate::numerics::optimise::minimise_on_simplex;
-use crate::numerics::{Progress, linalg::product, normals, stream};
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+
+use crate::numerics::{Progress, normals, stream};
+use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -15,8 +16,6 @@ use std::ops::Range;
 const FOLDS: usize = 5;
 /// With many pairs one split is enough, and it holds out about this many at most.
 const MOST_HELD_OUT: usize = 2000;
-/// A smaller weight is not worth a component.
-const LEAST_WEIGHT: f64 = 0.002;
 
 /// Which pairs are held out together.
 pub(super) struct Folds {
@@ -98,16 +97,6 @@ pub(super) fn fit_all(
     candidates.par_iter().with_max_len(1).map(fit).collect()
 }
 
-/// One part's pairs, as the candidates that never saw them predict them. A value that was not measured has no residual.
-struct Part {
-    fold: usize,
-    /// The inputs, centred as that fold's training inputs were.
-    inputs: Array2<f64>,
-    /// A row for each candidate, with the residuals of all the part's values.
-    residuals: Array2<f64>,
-    products: Array2<f64>,
-}
-
 /// What cross-validation found, in standard units.
 pub(super) struct Validation {
     /// The pairs that were held out.
@@ -116,7 +105,7 @@ pub(super) struct Validation {
     pub parts: Vec<Range<usize>>,
     /// Each candidate's sum of squared residuals.
     pub errors: Array1<f64>,
-    pub weights: Array1<f64>,
+    pub blend: Blend,
     /// The blend's residuals, with weights from the other parts. Zero where nothing was measured.
     pub residuals: Array2<f64>,
     /// 1 where a value was measured, else 0.
@@ -160,16 +149,13 @@ impl Validation {
             folds.folds.par_iter().enumerate().with_max_len(1).map(run).collect::<Result<_>>()?;
         let parts: Vec<Part> = parts.into_iter().flatten().collect();
 
-        let total = |skip: Option<usize>| {
-            let others = parts.iter().enumerate().filter(|(index, _)| Some(*index) != skip);
-            others.fold(Array2::zeros((list.len(), list.len())), |sum, (_, part)| sum + &part.products)
-        };
-        let weights = weigh(total(None).view(), list);
+        let blend = Blend::new(parts.iter(), list);
         fitted.iter_mut().for_each(|(components, _)| {
-            components.iter_mut().zip(&weights).for_each(|(component, weight)| component.weight = *weight)
+            components.iter_mut().enumerate().for_each(|(at, component)| blend.assign(at, component))
         });
         let blended = |(index, part): (usize, &Part)| {
-            weigh(total(Some(index)).view(), list).dot(&part.residuals).to_vec()
+            let others = parts.iter().enumerate().filter(|(other, _)| *other != index).map(|(_, part)| part);
+            Blend::new(others, list).residuals(part).into_iter().collect()
         };
         let variances = |part: &Part| {
             candidate::variances(&fitted[part.fold].0, part.inputs.view(), &pairs.grids)
@@ -199,43 +185,13 @@ impl Validation {
                     Some(*end - rows.len()..*end)
                 })
                 .collect(),
-            errors: total(None).diag().to_owned(),
+            errors: parts.iter().fold(Array1::zeros(list.len()), |sum, part| sum + part.products.diag()),
             residuals: stacked(parts.iter().enumerate().map(blended).collect()),
             measured: pairs.measured.select(Axis(0), &rows).mapv(f64::from),
             variances: stacked(parts.par_iter().map(variances).collect()),
             trained_on: fitted.iter().map(|(_, pairs)| pairs).sum::<f64>() / fitted.len() as f64,
-            weights,
+            blend,
             rows,
         })
-    }
-}
-
-impl Part {
-    fn new(fold: usize, pairs: &Pairs, rows: &[usize], sample: &Sample, components: &[Component]) -> Self {
-        let inputs = pairs.inputs.select(Axis(0), rows) - &sample.input_mean;
-        let (outputs, measured) = (
-            pairs.outputs.select(Axis(0), rows) - &sample.output_mean,
-            pairs.measured.select(Axis(0), rows).mapv(f64::from),
-        );
-        let mut residuals = Array2::zeros((components.len(), outputs.len()));
-        for (mut row, component) in residuals.rows_mut().into_iter().zip(components) {
-            row.assign(&((&outputs - component.respond(inputs.view(), &pairs.grids)) * &measured).flatten());
-        }
-        Self { fold, inputs, products: product(residuals.view(), residuals.t()), residuals }
-    }
-}
-
-/// The weights, on the candidates that are allowed, whose blend has the least sum of squared residuals.
-fn weigh(products: ArrayView2<f64>, list: &[(Candidate, bool)]) -> Array1<f64> {
-    let mut allowed: Vec<usize> =
-        (0..list.len()).filter(|&index| list[index].1 && products[[index, index]].is_finite()).collect();
-    loop {
-        let found = minimise_on_simplex(products.select(Axis(0), &allowed).select(Axis(1), &allowed).view());
-        let mut weights = Array1::zeros(list.len());
-        allowed.iter().zip(&found).for_each(|(&index, weight)| weights[index] = *weight);
-        if found.iter().all(|&weight| weight == 0.0 || weight >= LEAST_WEIGHT) {
-            return weights;
-        }
-        allowed.retain(|&index| weights[index] >= LEAST_WEIGHT);
     }
 }

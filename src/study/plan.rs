@@ -81,8 +81,8 @@ impl Study {
     pub fn plan(&self, error: f64) -> Result<Plan> {
         require!(
             error > 0.0 && error.is_finite(),
-            "error",
-            "the target is {error}; give a positive number, such as 0.001"
+            "target",
+            "{error} is no error to aim at; give a positive number, such as 0.001"
         );
         self.check()?;
         let gaussian = if self.method() == Method::Sampled { self.law(Law::Gaussian) } else { self.clone() };

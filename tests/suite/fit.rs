@@ -167,6 +167,25 @@ fn data_are_taken_as_they_come() {
 }
 
 #[test]
+fn small_outputs_beside_large_ones_are_predicted_too() {
+    let ((x, mut y), (new, mut clean)) = split(&Example::Blur, 60, 32);
+    [&mut y, &mut clean]
+        .into_iter()
+        .for_each(|outputs| outputs.slice_mut(s![.., 16..]).mapv_inplace(|value| 1e-4 * value));
+    let errors = |settings: Settings| {
+        (settings.fit(&x, &y).unwrap().model.predict(&new).unwrap() - &clean).pow2().sum_axis(Axis(0))
+            / clean.pow2().sum_axis(Axis(0))
+    };
+    // Least squares with 32 unknowns and 60 pairs leaves about the noise, 0.05², and the blend may be 4 times worse.
+    assert!(errors(Settings::default()).iter().all(|&error| error < 4.0 * 2.0 * 0.0025));
+    assert!(
+        errors(Settings::default().structure(Structure::Ridge))
+            .iter()
+            .all(|&error| error < 4.0 * 2.0 * 0.0025)
+    );
+}
+
+#[test]
 fn many_pairs_are_compressed_without_loss() {
     let ((x, y), (new, _)) = split(&Example::Diffusion, 5000, 6);
     let model = Settings::default()
@@ -288,6 +307,7 @@ fn a_quarter_of_the_pairs_foretells_the_error_on_all() {
         assert!((forecast.noise_free_error / actual).ln().abs() < 1.5f64.ln(), "{forecast:?} for {actual:e}");
         assert!((model.noise_floor() / 0.0025).ln().abs() < 1.5f64.ln());
         assert_eq!(model.plan(forecast.error * (1.0 + 1e-6)).unwrap().answer.n, Some(200));
+        assert_eq!(model.plan(0.5).unwrap().answer.n, Some(50));
         assert!(model.plan(0.9 * model.noise_floor()).unwrap().answer.reason.unwrap().contains("floor"));
     }
 }

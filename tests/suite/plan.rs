@@ -75,6 +75,14 @@ fn the_alternatives_are_the_plans_of_the_changed_studies() {
 }
 
 #[test]
+fn a_short_list_does_not_truncate_in_silence() {
+    let study =
+        Study::new("1/j", "j^-2", "j^-3", 0.1).test("listed", oplearn::ndarray::array![1.0, 0.0, 0.0]);
+    assert!(study.run().unwrap().warnings.is_empty());
+    assert!(study.test("endless", "j^-3").run().unwrap().warnings[0].contains("3 modes"));
+}
+
+#[test]
 fn a_floor_means_never() {
     let study = Study::new("1", "1", "1", 0.1).test("all", "1");
     for (study, words) in [

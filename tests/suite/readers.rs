@@ -85,6 +85,7 @@ fn broken_and_ambiguous_files_get_the_line_and_the_cause() {
         ("1,500;2,250\n3,125;4,000\n".into(), ["thousands", "--decimal"]),
         ("0,0.25,0.5,0.75,1\n1,0,2,0,1\n0,1,-1,1,0\n2,1,0,1,-1\n".into(), ["line 1", "--header"]),
         ("11,0.5\n14,0.7\n12,0.1\n19,0.2\n30,0.9\n".into(), ["labels or data", "--labels"]),
+        ((0..9).map(|t| format!("0.{t},{}.5\n", t * t % 7)).collect(), ["evenly spaced", "--columns"]),
         ("a,b\n".into(), ["data.csv", "no numbers"]),
         ("PK\0\0".into(), ["data.csv", "not a text file"]),
     ] {
@@ -96,15 +97,16 @@ fn broken_and_ambiguous_files_get_the_line_and_the_cause() {
 
 #[test]
 fn labelled_rows_are_never_paired_by_position() {
-    let (inputs, mut outputs) = (read("a,1.5\nb,2.5\nc,3.5\n").unwrap(), read("c,30\na,10\nb,20\n").unwrap());
-    assert_eq!(files::align(&inputs, &mut outputs), Ok(true));
+    let (mut inputs, mut outputs) =
+        (read("a,1.5\nb,2.5\nc,3.5\n").unwrap(), read("c,30\na,10\nb,20\n").unwrap());
+    assert_eq!(files::align(&mut inputs, &mut outputs), Ok(true));
     assert_eq!(outputs.values, array![[10.0], [20.0], [30.0]].into_dyn());
     assert_refused(
-        files::align(&inputs, &mut read("c,30\nx,10\nb,20\n").unwrap()),
+        files::align(&mut inputs, &mut read("c,30\nx,10\nb,20\n").unwrap()),
         &["`a` has no partner", "--by-position"],
     );
     assert_refused(
-        files::align(&inputs, &mut read("0.5,0.1,0.7\n0.3,0.9,0.2\n").unwrap()),
+        files::align(&mut inputs, &mut read("0.5,0.1,0.7\n0.3,0.9,0.2\n").unwrap()),
         &["3 single values", "2 curves of 3", "--columns=y"],
     );
     let folder = Folder::new();
@@ -115,6 +117,20 @@ fn labelled_rows_are_never_paired_by_position() {
     let (unlabelled, noted) =
         (read("1.5\n2.5\n3.5\n").unwrap(), folder.write("g.csv", "a,old\na,new\nb,old\n"));
     assert_refused(files::read_groups(&noted, &unlabelled), &["two columns"]);
+}
+
+#[test]
+fn an_empty_row_never_shifts_the_pairs() {
+    let (early, late, whole) =
+        ("1.5,2\n,\n3.5,1\n0.5,7\n", "1.5,2\n3.5,1\n,\n0.5,7\n", "1.5,2\n2.5,1\n3.5,1\n0.5,7\n");
+    let align = |x: &str, y: &str| {
+        let (mut x, mut y) = (read(x).unwrap(), read(y).unwrap());
+        files::align(&mut x, &mut y).map(|_| (x.count(), x.values[[1, 0]].is_nan()))
+    };
+    assert_eq!(align(early, whole), Ok((4, true)));
+    assert_eq!(align(early, early), Ok((3, false)));
+    assert_eq!(align(early, &late.replace("\n,\n", "\n")), Ok((3, false)));
+    assert_refused(align(early, late), &["empty rows in different places"]);
 }
 
 #[test]

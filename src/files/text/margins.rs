@@ -12,7 +12,7 @@ const LABEL_NAMES: [&str; 12] =
     ["", "id", "index", "label", "name", "sample", "subject", "row", "no", "run", "trial", "unnamed: 0"];
 
 pub(super) fn trim(sheet: Sheet, path: &Path, options: &Options) -> Result<Data> {
-    let Sheet { mut values, top, side: mut labels, named_corner, line } = sheet;
+    let Sheet { mut values, top, side: mut labels, named_corner, line, mut empty } = sheet;
     let unsure = |what: &str, flag: &str| {
         Error::at_line(path, line, format!("{what}; say which with --{flag} yes or --{flag} no"))
     };
@@ -57,6 +57,17 @@ pub(super) fn trim(sheet: Sheet, path: &Path, options: &Options) -> Result<Data>
                     "labels",
                 ));
             }
+            None if first.len() >= 8
+                && is_monotone(first)
+                && is_even(first)
+                && !is_even(values.column(1)) =>
+            {
+                let doubt = format!(
+                    "the first {column} is evenly spaced. If it is the grid, {} --columns. Otherwise it may be labels or data",
+                    if options.columns { "leave out" } else { "add" }
+                );
+                return Err(unsure(&doubt, "labels"));
+            }
             None => false,
         };
         if numbered {
@@ -78,7 +89,7 @@ pub(super) fn trim(sheet: Sheet, path: &Path, options: &Options) -> Result<Data>
         None => is_grid(&values).ok_or_else(|| {
             unsure(
                 &format!(
-                    "the first {row} rises or falls steadily, so it may be the grid's points or a function"
+                    "the first {row} counts up, or rises or falls steadily, so it may be a header or a function"
                 ),
                 "header",
             )
@@ -88,9 +99,17 @@ pub(super) fn trim(sheet: Sheet, path: &Path, options: &Options) -> Result<Data>
         grid = Some(values.row(0).to_vec());
         values.slice_collapse(s![1.., ..]);
         labels.iter_mut().for_each(|labels| drop(labels.remove(0)));
+        empty = empty.iter().filter_map(|above| above.checked_sub(1)).collect();
     }
     let grid = grid.filter(|grid| is_monotone(grid.into()));
-    Ok(Data { path: path.into(), values: values.into_dyn(), header: top.is_some() || has_grid, grid, labels })
+    Ok(Data {
+        path: path.into(),
+        values: values.into_dyn(),
+        header: top.is_some() || has_grid,
+        grid,
+        labels,
+        empty_rows: empty,
+    })
 }
 
 fn announces_labels(name: &str) -> bool {
@@ -103,6 +122,14 @@ fn is_monotone(values: ArrayView1<f64>) -> bool {
     !values.is_empty()
         && !values[0].is_nan()
         && (steps().all(|step| step > 0.0) || steps().all(|step| step < 0.0))
+}
+
+pub(in crate::files) fn is_even(values: ArrayView1<f64>) -> bool {
+    let step = (values[values.len() - 1] - values[0]) / (values.len() - 1) as f64;
+    values
+        .iter()
+        .enumerate()
+        .all(|(at, value)| (value - values[0] - step * at as f64).abs() < 0.05 * step.abs())
 }
 
 fn are_identifiers(values: ArrayView1<f64>) -> bool {
@@ -133,12 +160,7 @@ fn is_grid(values: &Array2<f64>) -> Option<bool> {
             Some(false)
         };
     }
-    let is_even = |row: ArrayView1<f64>| {
-        let step = (row[row.len() - 1] - row[0]) / (row.len() - 1) as f64;
-        row.iter()
-            .enumerate()
-            .all(|(at, value)| (value - row[0] - step * at as f64).abs() < 0.05 * step.abs())
-    };
+
     let even = is_even(first) && !others.rows().into_iter().any(is_even);
     let mean = others.map_axis(Axis(0), |column| {
         column.iter().filter(|value| !value.is_nan()).sum::<f64>() / column.len() as f64

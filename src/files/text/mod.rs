@@ -6,6 +6,7 @@ mod number;
 mod rows;
 
 pub(super) use fields::records;
+pub(super) use margins::is_even;
 
 use super::{Data, Options};
 use crate::Result;

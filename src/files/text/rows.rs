@@ -19,11 +19,19 @@ pub(super) struct Sheet {
     pub named_corner: bool,
     /// The line of the first row.
     pub line: usize,
+    /// For each row of nothing but separators, the number of rows above it.
+    pub empty: Vec<usize>,
 }
 
 impl Sheet {
     pub fn transposed(self) -> Self {
-        Self { values: self.values.reversed_axes(), top: self.side, side: self.top, ..self }
+        Self {
+            values: self.values.reversed_axes(),
+            top: self.side,
+            side: self.top,
+            empty: Vec::new(),
+            ..self
+        }
     }
 }
 
@@ -140,7 +148,8 @@ fn rows(lines: &[Line], path: &Path, stated: Option<Decimal>) -> Result<Vec<Row>
 }
 
 pub(super) fn sheet(text: &str, path: &Path, decimal: Option<Decimal>) -> Result<Sheet> {
-    let mut rows = rows(&lines(text, path)?, path, decimal)?;
+    let lines = lines(text, path)?;
+    let mut rows = rows(&lines, path, decimal)?;
     let mut widths = BTreeMap::new();
     rows.iter()
         .filter(|row| row.numbers() > 0)
@@ -227,6 +236,11 @@ pub(super) fn sheet(text: &str, path: &Path, decimal: Option<Decimal>) -> Result
     });
     let start = start + usize::from(has_side);
     top.iter_mut().for_each(|names| drop(names.drain(..usize::from(has_side))));
+    let below_headings =
+        lines.iter().filter(|(line, _)| headings.last().is_none_or(|heading| heading.line < *line));
+    let empty = below_headings
+        .filter_map(|(line, _)| rows.binary_search_by_key(line, |row| row.line).err())
+        .collect();
     let (line, shape) = (first.line, (rows.len(), end - start));
     let mut values = Vec::with_capacity(shape.0 * shape.1);
     rows.into_iter().for_each(|row| values.extend(&row.values[start..end]));
@@ -236,5 +250,6 @@ pub(super) fn sheet(text: &str, path: &Path, decimal: Option<Decimal>) -> Result
         side,
         named_corner,
         line,
+        empty,
     })
 }
