@@ -107,7 +107,7 @@ impl Candidate {
         use {Basis::*, Structure::*};
         let grids = &pairs.grids;
         require!(
-            !settings.prior.as_ref().is_some_and(|prior| !matches!(prior, Values::Formula(_))),
+            matches!(settings.prior, None | Some(Values::Formula(_))),
             "prior",
             "a fit takes its prior as a formula"
         );

@@ -164,6 +164,10 @@ impl Posterior {
     }
 }
 
+type Rows<'a> = ArrayView2<'a, f64>;
+/// From the targets, the prior and the noise of some rows to their means.
+type BatchSolver<'a> = dyn Fn(Rows, Rows, Rows) -> Result<Array2<f64>> + Sync + 'a;
+
 /// The mean for the given targets, by the cheapest solver that is accurate.
 fn solve(
     statistics: &Statistics,
@@ -184,8 +188,7 @@ fn solve(
         blocks += (active as f64).powi(3) / 3.0 / targets.nrows() as f64;
         loudest = loudest.max(prior.dot(&energy) / noise);
     }
-    type Rows<'a> = ArrayView2<'a, f64>;
-    let in_batches = |size: usize, solve: &(dyn Fn(Rows, Rows, Rows) -> Result<Array2<f64>> + Sync)| {
+    let in_batches = |size: usize, solve: &BatchSolver| {
         let mut mean = Array2::zeros(prior.dim());
         let batches = mean.axis_chunks_iter_mut(Axis(0), size).into_par_iter().enumerate().with_max_len(1);
         batches.try_for_each(|(index, mut mean)| {
