@@ -26,24 +26,23 @@ pub enum Command {
     #[command(after_help = "Example:\n  oplearn paper --out paper-report")]
     Paper(Paper),
     /// Compute the learning curves of a study file, and write a report
-    #[command(
-        after_help = "Example:\n  oplearn example demo\n  oplearn study demo/study.toml --out study-report"
-    )]
+    #[command(after_help = "Example:
+  oplearn example demo
+  oplearn study demo/study.toml --out study-report")]
     Study(Study),
     /// Say how many pairs a study or a fitted model needs for a target error
-    #[command(
-        after_help = "Examples:\n  oplearn plan demo/study.toml --error 1e-4\n  oplearn plan out/fit/model.npz --error 0.003 --json"
-    )]
+    #[command(after_help = "Examples:
+  oplearn plan demo/study.toml --error 1e-4
+  oplearn plan out/fit/model.npz --error 0.003 --json")]
     Plan(Plan),
     /// Learn an operator from two files of functions, and write a model and a report
-    #[command(
-        after_help = "Examples:\n  oplearn fit demo/x.csv demo/y.csv\n  oplearn fit tank.mat:currents tank.mat:voltages --columns --out tank"
-    )]
+    #[command(after_help = "Examples:
+  oplearn fit demo/x.csv demo/y.csv
+  oplearn fit tank.mat:currents tank.mat:voltages --columns --out tank")]
     Fit(Fit),
     /// Apply a fitted model to new functions
-    #[command(
-        after_help = "Example:\n  oplearn predict out/fit/model.npz demo/new.csv --out predicted.csv --lower low.csv --upper high.csv"
-    )]
+    #[command(after_help = "Example:
+  oplearn predict out/fit/model.npz demo/new.csv --out predicted.csv --lower low.csv --upper high.csv")]
     Predict(Predict),
     /// Write a commented study file and a small simulated data set, to start from
     #[command(after_help = "Example:\n  oplearn example demo")]
@@ -171,10 +170,12 @@ pub struct Layout {
     #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "both")]
     columns: Option<Side>,
     /// Whether a first row of numbers is the grid; `yes,no` answers for X and for Y
-    #[arg(long, value_name = "yes|no", value_delimiter = ',', value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, value_name = "yes|no", value_delimiter = ',')]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     header: Vec<bool>,
     /// Whether a first column of numbers holds labels; `yes,no` answers for X and for Y
-    #[arg(long, value_name = "yes|no", value_delimiter = ',', value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    #[arg(long, value_name = "yes|no", value_delimiter = ',')]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     labels: Vec<bool>,
     /// The decimal mark, where a file leaves it open
     #[arg(long)]

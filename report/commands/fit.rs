@@ -49,10 +49,16 @@ pub fn run(arguments: &arguments::Fit) -> Result<()> {
         notes.push(format!("Left out {dropped} pairs in which one function has no values at all"));
     }
     if x_filled + y_filled > 0 {
-        notes.push(format!("Filled {x_filled} input and {y_filled} output values from their neighbours; filled values are never scored"));
+        notes.push(format!(
+            "Filled {x_filled} input and {y_filled} output values from their neighbours; filled \
+             values are never scored"
+        ));
     }
     if ridge_points > 0 {
-        notes.push(format!("Left {ridge_points} output points to plain ridge, which predicts them far better than the blend does"));
+        notes.push(format!(
+            "Left {ridge_points} output points to plain ridge, which predicts them far better \
+             than the blend does"
+        ));
     }
     notes[2..].iter().for_each(terminal::say);
 
@@ -108,7 +114,15 @@ fn report(fit: &Fit, settings: &Settings, [inputs, outputs]: [&Data; 2], notes: 
     );
     report.fact("input_points", model.input_shape().iter().product::<usize>());
     let unexcited = assessment.unexcited();
-    report.fact("unexcited", json!({ "count": unexcited.len(), "of": assessment.input_spectrum.len(), "list": ranges(&unexcited), "share": Assessment::UNEXCITED }));
+    report.fact(
+        "unexcited",
+        json!({
+            "count": unexcited.len(),
+            "of": assessment.input_spectrum.len(),
+            "list": ranges(&unexcited),
+            "share": Assessment::UNEXCITED,
+        }),
+    );
 
     report.table("candidates", &fit.table());
     report.data("candidates", fit.table());

@@ -110,6 +110,11 @@ fn unfamiliar(model: &Model, data: &Data) -> Result<Option<String>> {
     let names: Vec<String> =
         rows.iter().take(10).map(name).chain((rows.len() > 10).then(|| "and more".into())).collect();
     Ok((!rows.is_empty()).then(|| {
-        format!("{} of the inputs lie where the training inputs never went, so their predictions are extrapolations: {}", rows.len(), names.join(", "))
+        format!(
+            "{} of the inputs lie where the training inputs never went, so their predictions are \
+             extrapolations: {}",
+            rows.len(),
+            names.join(", ")
+        )
     }))
 }

@@ -42,7 +42,8 @@ fn report(outcome: &Outcome) -> Report {
         outcome.curves.iter().filter_map(|curve| curve.largest_deviation(0)).reduce(f64::max),
     );
     let last = &outcome.curves[0].points[outcome.curves[0].points.len() - 1];
-    report.fact("last", serde_json::json!({ "n": last.n, "error": last.expected.or(last.sampled.map(|sampled| sampled.mean)) }));
+    let error = last.expected.or(last.sampled.map(|sampled| sampled.mean));
+    report.fact("last", serde_json::json!({ "n": last.n, "error": error }));
     report.figure(
         "curves",
         if outcome.method == Method::Exact {

@@ -89,7 +89,8 @@ fn convert<'a>(markdown: &'a str, figures: &BTreeMap<String, Figure>) -> (Vec<Ev
                     figure.panels.iter().map(|panel| panel.svg()).collect::<String>(),
                 );
                 events.pop();
-                events.push(html(format!("<figure class=\"of-{}\"><div role=\"img\" aria-label=\"{description}\">{panels}</div><figcaption>", figure.columns())));
+                let picture = format!("<div role=\"img\" aria-label=\"{description}\">{panels}</div>");
+                events.push(html(format!("<figure class=\"of-{}\">{picture}<figcaption>", figure.columns())));
                 in_figure = true;
             }
             Event::End(TagEnd::Paragraph) if std::mem::take(&mut in_figure) => {

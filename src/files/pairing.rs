@@ -73,7 +73,8 @@ fn settle_empty_rows(inputs: &mut Data, outputs: &mut Data) -> Result<()> {
     }
     ensure!(
         inputs.count() != outputs.count(),
-        "{} and {} have empty rows in different places, so their pairing is in doubt; delete those rows, or write NA in them if they are missing functions",
+        "{} and {} have empty rows in different places, so their pairing is in doubt; delete \
+         those rows, or write NA in them if they are missing functions",
         inputs.path.display(),
         outputs.path.display()
     );

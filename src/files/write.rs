@@ -42,7 +42,8 @@ pub fn write<D: Dimension>(path: impl AsRef<Path>, functions: &ArrayRef<f64, D>)
     write_together(&[(path.as_ref().into(), encode(path.as_ref(), functions, None)?)])
 }
 
-/// The bytes of a `.npy`, `.npz`, `.csv`, `.tsv` or `.txt` file. Text has each function's label first, if there are any.
+/// The bytes of a `.npy`, `.npz`, `.csv`, `.tsv` or `.txt` file. Text has each function's label first, if
+/// there are any.
 pub fn encode<D: Dimension>(
     path: &Path,
     functions: &ArrayRef<f64, D>,

@@ -149,8 +149,9 @@ impl Candidate {
         require!(
             list.iter().any(|(_, allowed)| *allowed),
             "structure",
-            "no candidate has this structure and basis for inputs of shape {:?} and outputs of shape {:?}. Diagonal needs as many axes \
-             on both sides, banded needs curves, ridge is on the grid and separable is not, and principal components go with separable",
+            "no candidate has this structure and basis for inputs of shape {:?} and outputs of shape {:?}. \
+             Diagonal needs as many axes on both sides, banded needs curves, ridge is on the grid and \
+             separable is not, and principal components go with separable",
             grids.input,
             grids.output
         );

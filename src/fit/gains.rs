@@ -226,7 +226,8 @@ fn tune(terms: &[Term], numbers: &Array1<f64>) -> Array1<f64> {
         let (knot, share) = (places[mode] as usize, places[mode].fract());
         (knot, share, (knots[knot] * (1.0 - share) + knots[knot + 1] * share).clamp(-200.0, 200.0).exp())
     };
-    // Each knot starts from the mean squared least-squares gain near it, and moves in steps that suit its number of terms.
+    // Each knot starts from the mean squared least-squares gain near it, and moves in steps that suit its
+    // number of terms.
     let (mut sums, mut counts) = (vec![[0.0; 2]; pieces + 1], vec![1.0f64; pieces + 1]);
     for term in terms {
         let knot = places[term.mode].round() as usize;

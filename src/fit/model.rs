@@ -93,7 +93,11 @@ impl Model {
     /// Runs a diagonal model backwards: the most probable input for each noisy output.
     pub fn restore<D: Dimension>(&self, outputs: &ArrayRef<f64, D>) -> Result<ArrayD<f64>> {
         let Some((candidate, gains)) = self.diagonal() else {
-            return Err(Error::Data("only a diagonal model runs backwards, and the data favour another structure; fit with the structure fixed as diagonal".into()));
+            return Err(Error::Data(
+                "only a diagonal model runs backwards, and the data favour another structure; fit \
+                 with the structure fixed as diagonal"
+                    .into(),
+            ));
         };
         let basis = candidate.basis.transforms().0;
         let outputs = basis.forward(
@@ -118,7 +122,8 @@ impl Model {
         ))
     }
 
-    /// The operator's matrix at the given input points, counted from 0: column i is the response to a unit change at `points[i]`.
+    /// The operator's matrix at the given input points, counted from 0: column i is the response to a unit
+    /// change at `points[i]`.
     ///
     /// # Panics
     /// If there is no such point.

@@ -100,7 +100,8 @@ impl<'a> System<'a> {
             }
         }
         Err(Error::Numerical(format!(
-            "the posterior mean did not converge in {iterations} iterations; the signal-to-noise ratio may be too high for double precision"
+            "the posterior mean did not converge in {iterations} iterations; the signal-to-noise \
+             ratio may be too high for double precision"
         )))
     }
 

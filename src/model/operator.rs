@@ -87,6 +87,11 @@ impl Operator {
         )
     }
 
+    /// The eigenvalues or entries of an operator that is not built in.
+    pub(crate) fn values(&self) -> Option<&Values> {
+        if let Self::Eigenvalues(values) | Self::Entries(values) = self { Some(values) } else { None }
+    }
+
     /// s* of a built-in diagonal operator, whose eigenvalues are of the order j^(−1/2−s*).
     /// It is infinite where they decay faster than any power.
     pub fn smoothness(&self) -> Option<f64> {

@@ -100,7 +100,8 @@ impl Sign {
             )
         } else {
             format!(
-                "the value at {place} is {value}; make it finite there (look for a division by zero, an overflow, or the root or logarithm of a negative number)"
+                "the value at {place} is {value}; make it finite there (look for a division by zero, \
+                 an overflow, or the root or logarithm of a negative number)"
             )
         }))
     }
@@ -148,7 +149,8 @@ impl Values {
                 );
                 ensure!(
                     table.len() == numbers.len(),
-                    "{source} holds {} values, but the study has {} modes; give one value for each mode, or change `modes`",
+                    "{source} holds {} values, but the study has {} modes; give one value for each mode, \
+                     or change `modes`",
                     table.len(),
                     numbers.len()
                 );
@@ -171,7 +173,8 @@ impl Values {
                 require!(
                     (height, width) == (rows.len(), columns),
                     key,
-                    "{source} is {height} × {width}, but the study needs {} × {columns}; give one row for each output mode, or change `modes`",
+                    "{source} is {height} × {width}, but the study needs {} × {columns}; give one row \
+                     for each output mode, or change `modes`",
                     rows.len()
                 );
                 numbers.as_standard_layout().into_owned()

@@ -4,7 +4,7 @@ use super::Study;
 use crate::diagonal::Coupling;
 use crate::error::require;
 use crate::limits::check_memory;
-use crate::model::{Modes, Operator, Sign, Values, bases};
+use crate::model::{Modes, Sign, Values, bases};
 use crate::{Error, Result, diagonal, matrix};
 use ndarray::{Array1, Axis};
 
@@ -183,7 +183,8 @@ impl Study {
             require!(
                 norm.is_normal(),
                 key,
-                "the operator's squared norm under `{}` is {norm}, so no error relative to it exists; give weight to a mode where the operator is not zero, in units near 1",
+                "the operator's squared norm under `{}` is {norm}, so no error relative to it \
+                 exists; give weight to a mode where the operator is not zero, in units near 1",
                 test.name
             );
             Ok(variances / norm)
@@ -193,11 +194,7 @@ impl Study {
 
     /// The rows and columns that tables of numbers fix, if there are any.
     pub(super) fn tabulated_size(&self) -> Option<(usize, usize)> {
-        let operator = if let Operator::Eigenvalues(values) | Operator::Entries(values) = &self.operator {
-            values.shape()
-        } else {
-            None
-        };
+        let operator = self.operator.values().and_then(Values::shape);
         let length = |values: &Values| values.shape().map(|(rows, columns)| rows * columns);
         let columns =
             length(&self.inputs).or_else(|| self.tests.iter().find_map(|test| length(&test.variances)));

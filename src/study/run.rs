@@ -107,7 +107,8 @@ impl Study {
         require!(
             draws <= limits::DRAWS || (self.route() == Sampling::Fast && self.law == Law::Gaussian),
             "replicates",
-            "plain sampling would draw {draws:.1e} inputs, past the limit of {:e}; use fewer replicates or smaller sample sizes",
+            "plain sampling would draw {draws:.1e} inputs, past the limit of {:e}; use fewer \
+             replicates or smaller sample sizes",
             limits::DRAWS
         );
         Ok(())

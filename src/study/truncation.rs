@@ -5,7 +5,7 @@
 
 use super::Study;
 use super::problem::Problem;
-use crate::model::{Modes, Operator, Values};
+use crate::model::{Modes, Values};
 use crate::{Error, Result};
 
 /// A stated J draws a warning if it moves a result by more than this.
@@ -36,9 +36,16 @@ impl Study {
             let (rows, columns) = size.unwrap_or(table);
             self.check_size(rows, columns)?;
             let is_table = |values: &Values| values.shape().is_some();
-            let is_whole = matches!(&self.operator, Operator::Eigenvalues(values) | Operator::Entries(values) if is_table(values));
+            let is_whole = self.operator.values().is_some_and(is_table);
             let goes_on = !is_whole && !self.test_measures().iter().all(|test| is_table(&test.variances));
-            let warning = goes_on.then(|| format!("a list of numbers ends the study at {columns} modes, although the operator and a test measure go on. That truncation cannot be checked, and may make errors too small and rates too fast. Lengthen the list, with zeros if need be, until the results settle."));
+            let warning = goes_on.then(|| {
+                format!(
+                    "a list of numbers ends the study at {columns} modes, although the operator and a \
+                     test measure go on. That truncation cannot be checked, and may make errors too small \
+                     and rates too fast. Lengthen the list, with zeros if need be, until the results \
+                     settle."
+                )
+            });
             return Ok(Size { rows, columns, warning });
         }
         if let Some(modes) = self.modes {

@@ -46,7 +46,7 @@ pub(super) fn document(panels: &[Panel], columns: usize) -> String {
     drop(area);
     let body =
         shapes.split_once('\n').and_then(|(_, rest)| rest.rsplit_once("</svg>")).map_or("", |(body, _)| body);
-    let (scale, (width, height)) = (if columns == 1 { 1.25 } else { 1.0 }, size);
+    let (scale, (width, height)) = ([1.25, 1.0, 0.78][columns.clamp(1, 3) - 1], size);
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\" viewBox=\"0 0 {} {}\" stroke-linejoin=\"round\">\n{body}{images}</svg>",
         scale * width,

@@ -150,7 +150,8 @@ fn gain_panels(basis: Basis, mut gains: Vec<Response>) -> Figure {
         gain.frequency[1..].iter().all(|&k| (0.0..=0.5).contains(&k)) && gain.frequency[0] >= 0.0
     });
     let modulus = |gain: &Response| gain.real.hypot(gain.imaginary);
-    // Of many modes, the best determined of each stretch is shown, up to a little past the last that is determined at all.
+    // Of many modes, the best determined of each stretch is shown, up to a little past the last that is
+    // determined at all.
     let last = gains
         .iter()
         .rposition(|gain| modulus(gain) > 4.0 * gain.sd)

@@ -36,23 +36,45 @@ proptest! {
     #![proptest_config(config(200))]
 
     #[test]
-    fn the_estimators_ignore_scale_and_order_and_only_gain_from_data(seed: u64, n in 2..12usize, modes in 1..7usize, power in -12..12i32) {
+    fn the_estimators_ignore_scale_and_order_and_only_gain_from_data(
+        seed: u64,
+        n in 2..12usize,
+        modes in 1..7usize,
+        power in -12..12i32
+    ) {
         let (rng, scale) = (&mut stream(seed), 10f64.powi(power));
-        let (x, y, prior) = (normals((n, modes), rng), normals((n, modes), rng), normals((modes, modes), rng).pow2());
+        let (x, y, prior) =
+            (normals((n, modes), rng), normals((n, modes), rng), normals((modes, modes), rng).pow2());
         let (first, rest, reversed) = (s![..n / 2, ..], s![n / 2.., ..], s![..;-1, ..]);
         macro_rules! check {
             ($kind:ident, $prior:expr, $variance:ident) => {{
-                let statistics = |rows| $kind::Statistics::from_pairs(&x.slice(rows), &y.slice(rows)).unwrap();
-                let posterior = |statistics: &$kind::Statistics| $kind::Posterior::new(statistics, &$prior, 0.5).unwrap();
+                let statistics =
+                    |rows| $kind::Statistics::from_pairs(&x.slice(rows), &y.slice(rows)).unwrap();
+                let posterior =
+                    |statistics: &$kind::Statistics| $kind::Posterior::new(statistics, &$prior, 0.5).unwrap();
                 let (pooled, mut merged) = (posterior(&statistics(s![.., ..])), statistics(first));
                 let fewer = posterior(&merged);
                 merged.merge(&statistics(rest)).unwrap();
                 prop_assert_eq!(merged.count(), n as u64);
-                let scaled = $kind::Posterior::new(&$kind::Statistics::from_pairs(&(&x * scale), &(&y * scale)).unwrap(), &$prior, 0.5 * scale).unwrap();
+                let scaled = $kind::Posterior::new(
+                    &$kind::Statistics::from_pairs(&(&x * scale), &(&y * scale)).unwrap(),
+                    &$prior,
+                    0.5 * scale,
+                )
+                .unwrap();
                 for other in [posterior(&merged), posterior(&statistics(reversed)), scaled] {
-                    prop_assert!(distance(other.mean(), pooled.mean()) < 1e-8 && distance(&other.$variance(), &pooled.$variance()) < 1e-8);
+                    prop_assert!(
+                        distance(other.mean(), pooled.mean()) < 1e-8
+                            && distance(&other.$variance(), &pooled.$variance()) < 1e-8
+                    );
                 }
-                prop_assert!(pooled.$variance().iter().zip(fewer.$variance().iter()).all(|(more, fewer)| *more <= fewer * (1.0 + 1e-12)));
+                prop_assert!(
+                    pooled
+                        .$variance()
+                        .iter()
+                        .zip(fewer.$variance().iter())
+                        .all(|(more, fewer)| *more <= fewer * (1.0 + 1e-12))
+                );
                 (pooled, posterior(&merged))
             }};
         }
@@ -76,16 +98,33 @@ proptest! {
     }
 
     #[test]
-    fn a_study_gives_finite_errors_or_a_message(choice in prop::array::uniform4(0..SEQUENCES.len()), noise in -150..150i32, modes in prop::option::of(1..9usize), is_matrix: bool) {
+    fn a_study_gives_finite_errors_or_a_message(
+        choice in prop::array::uniform4(0..SEQUENCES.len()),
+        noise in -150..150i32,
+        modes in prop::option::of(1..9usize),
+        is_matrix: bool
+    ) {
         let [operator, prior, inputs, test] = choice.map(|index| SEQUENCES[index]);
-        let mut study = Study::new(operator, prior, inputs, 10f64.powi(noise)).test("t", test).sample_sizes([1, 50]).replicates(3);
+        let mut study = Study::new(operator, prior, inputs, 10f64.powi(noise))
+            .test("t", test)
+            .sample_sizes([1, 50])
+            .replicates(3);
         study.modes = modes;
         if is_matrix {
-            study = study.operator(oplearn::Operator::Entries(format!("{operator}/k").into())).modes(modes.unwrap_or(3));
+            study = study
+                .operator(oplearn::Operator::Entries(format!("{operator}/k").into()))
+                .modes(modes.unwrap_or(3));
         }
         if let Ok(outcome) = study.run() {
-            prop_assert!(outcome.curves[0].points.iter().all(|p| p.expected.unwrap() >= 0.0 && p.sampled.unwrap().mean.is_finite()));
-            prop_assert!(!outcome.figure().svg().contains("NaN") && !outcome.table().to_string().contains("NaN"));
+            prop_assert!(
+                outcome.curves[0]
+                    .points
+                    .iter()
+                    .all(|p| p.expected.unwrap() >= 0.0 && p.sampled.unwrap().mean.is_finite())
+            );
+            prop_assert!(
+                !outcome.figure().svg().contains("NaN") && !outcome.table().to_string().contains("NaN")
+            );
         }
         if let Ok(plan) = study.plan(0.01) {
             prop_assert!(!plan.answer.to_string().contains("NaN"));
@@ -93,26 +132,49 @@ proptest! {
     }
 
     #[test]
-    fn written_numbers_read_back_exactly(seed: u64, rows in 1..9usize, columns in 1..9usize, power in -300..300i32, name in "a\\.(csv|tsv|npy|npz)") {
-        let (folder, values) = (Folder::new(), normals((rows, columns), &mut stream(seed)) * 10f64.powi(power));
+    fn written_numbers_read_back_exactly(
+        seed: u64,
+        rows in 1..9usize,
+        columns in 1..9usize,
+        power in -300..300i32,
+        name in "a\\.(csv|tsv|npy|npz)"
+    ) {
+        let (folder, values) =
+            (Folder::new(), normals((rows, columns), &mut stream(seed)) * 10f64.powi(power));
         files::write(folder.path(&name), &values).unwrap();
         let plain = files::Options { header: Some(false), labels: Some(false), ..Default::default() };
         prop_assert_eq!(plain.read(folder.path(&name)).unwrap().values, values.into_dyn());
     }
 
     #[test]
-    fn a_fit_gives_finite_results_or_a_message(seed: u64, n in 3..9usize, inputs in 1..7usize, outputs in 1..7usize, kind in 0..4usize) {
+    fn a_fit_gives_finite_results_or_a_message(
+        seed: u64,
+        n in 3..9usize,
+        inputs in 1..7usize,
+        outputs in 1..7usize,
+        kind in 0..4usize
+    ) {
         let rng = &mut stream(seed);
         let mut draw = |points| -> Array2<f64> {
-            normals((n, points), rng).mapv(|v| [v, v.round(), if v > 1.0 { f64::NAN } else { v }, (12.0 * v).exp()][kind])
+            normals((n, points), rng)
+                .mapv(|v| [v, v.round(), if v > 1.0 { f64::NAN } else { v }, (12.0 * v).exp()][kind])
         };
         let (x, y) = (draw(inputs), draw(outputs));
         if let Ok(fit) = oplearn::fit(&x, &y) {
-            let band = fit.model.predict_with_band(&Array2::ones((2, inputs)), Band::Observation, Extent::WholeCurve, 0.95).unwrap();
+            let band = fit
+                .model
+                .predict_with_band(&Array2::ones((2, inputs)), Band::Observation, Extent::WholeCurve, 0.95)
+                .unwrap();
             prop_assert!(band.lower.iter().zip(&band.upper).all(|(lower, upper)| lower <= upper));
-            prop_assert!(fit.assessment.error.is_finite() && fit.model.outlook().iter().all(|point| point.error.is_finite()));
+            prop_assert!(
+                fit.assessment.error.is_finite()
+                    && fit.model.outlook().iter().all(|point| point.error.is_finite())
+            );
             let figure = fit.model.figure().beside(fit.held_out_figure(None)).beside(fit.excitation_figure());
-            prop_assert!(!figure.svg().contains(">NaN") && oplearn::fit::Model::load(Folder::new().write("m.npz", fit.model.to_npz())).is_ok());
+            prop_assert!(
+                !figure.svg().contains(">NaN")
+                    && oplearn::fit::Model::load(Folder::new().write("m.npz", fit.model.to_npz())).is_ok()
+            );
         }
     }
 }
@@ -121,16 +183,27 @@ proptest! {
     #![proptest_config(config(5000))]
 
     #[test]
-    fn any_text_is_data_or_an_error(text in "([-0-9.]{0,3}|NA|a|\"|#|é)([,; \t\n\n]([-0-9.]{0,3}|NA|a|\"|#|é)){0,14}", columns: bool) {
+    fn any_text_is_data_or_an_error(
+        text in "([-0-9.]{0,3}|NA|a|\"|#|é)([,; \t\n\n]([-0-9.]{0,3}|NA|a|\"|#|é)){0,14}",
+        columns: bool
+    ) {
         let options = files::Options { columns, ..Default::default() };
         match options.read(Folder::new().write("data.csv", text)) {
-            Ok(data) => prop_assert!(!data.values.is_empty() && data.labels.as_ref().is_none_or(|labels| labels.len() == data.count()) && !data.to_string().is_empty()),
+            Ok(data) => prop_assert!(
+                !data.values.is_empty()
+                    && data.labels.as_ref().is_none_or(|labels| labels.len() == data.count())
+                    && !data.to_string().is_empty()
+            ),
             Err(error) => prop_assert!(error.to_string().contains("data.csv")),
         }
     }
 
     #[test]
-    fn a_damaged_array_is_data_or_an_error(kind in 0..3usize, changes in prop::collection::vec((0..4000usize, any::<u8>()), 1..4)) {
+    fn a_damaged_array_is_data_or_an_error(
+        kind in 0..3usize,
+        changes in prop::collection::vec((0..4000usize,
+        any::<u8>()), 1..4)
+    ) {
         let (name, array) = [("plain.mat", ":double"), ("arrays.npz", ":long"), ("a.npy", "")][kind];
         let fresh = || files::encode(name.as_ref(), &Array2::ones((2, 2)), None).unwrap();
         let mut bytes = std::fs::read(project_file("tests/fixtures").join(name)).unwrap_or_else(|_| fresh());

@@ -23,7 +23,13 @@ pub fn add(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
 
     let coverages = beyond::coverage(seed)?;
     report.figure("coverage", figures::coverage(&coverages, beyond::CREDIBLE_LEVEL));
-    report.fact("coverage", json!({ "level": beyond::CREDIBLE_LEVEL, "last": coverages.iter().map(|trace| trace.points.last()).collect::<Vec<_>>() }));
+    report.fact(
+        "coverage",
+        json!({
+            "level": beyond::CREDIBLE_LEVEL,
+            "last": coverages.iter().map(|trace| trace.points.last()).collect::<Vec<_>>(),
+        }),
+    );
 
     let plans = [("rough", -0.75), ("matching", 0.0), ("smooth", 0.75)].map(|(name, shift)| {
         let plan = Truth::Unbounded.setting(shift).plan(TARGET)?.tests.remove(0);

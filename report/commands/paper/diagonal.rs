@@ -123,13 +123,16 @@ fn rates(report: &mut Report, outcomes: &[Outcome]) {
     let largest =
         |distance: &dyn Fn(&Cell) -> f64| cells.iter().map(|cell| distance(cell).abs()).fold(0.0, f64::max);
     let (first, last) = cells[0].curve.expected_slope.map_or((0.0, 0.0), |slope| slope.window);
+    let deviation = largest(&|cell| {
+        cell.curve.sampled_slope.map_or(0.0, |slope| (slope.rate - cell.curve.rate()) / slope.standard_error)
+    });
     report.fact("diagonal", json!({
         "count": cells.len(),
         "agreeing": cells.iter().filter(|cell| (cell.curve.rate() - cell.published()).abs() <= AGREEMENT).count(),
         "agreement": AGREEMENT,
         "from_published": largest(&|cell| cell.curve.rate() - cell.published()),
         "from_theory": largest(&|cell| cell.curve.rate() - cell.theory()),
-        "deviation": largest(&|cell| cell.curve.sampled_slope.map_or(0.0, |slope| (slope.rate - cell.curve.rate()) / slope.standard_error)),
+        "deviation": deviation,
         "matching": ([1, 4, 7].map(|index| outcomes[index].curves[0].rate())),
         "first": first, "last": last, "shift": SHIFTS[2], "tests": TESTS.map(|test| test.1),
         "studies": outcomes.iter().map(|outcome| &outcome.study).collect::<Vec<_>>(),
@@ -203,7 +206,12 @@ fn sweeps(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
         "quiet_risk": largest(&mut quiet.excess_risk.iter().map(|r| r.of_mean.rate - r.theory)),
         "quiet_gap": largest(&mut quiet.gap.iter().map(|r| r.of_mean.rate - 0.5)),
         "loud_top": { "shift": top.shift, "rate": top.of_mean.rate, "theory": top.theory },
-        "rough": { "shift": quiet.gap[0].shift, "quiet": quiet.gap[0].of_mean.rate, "loud": loud.gap[0].of_mean.rate, "theory": loud.gap[0].theory },
+        "rough": {
+            "shift": quiet.gap[0].shift,
+            "quiet": quiet.gap[0].of_mean.rate,
+            "loud": loud.gap[0].of_mean.rate,
+            "theory": loud.gap[0].theory,
+        },
     }));
     Ok(())
 }

@@ -122,6 +122,10 @@ fn curves(report: &mut Report, cases: &[(Truth, f64, Outcome)]) {
     let ordered = |outcome: &Outcome| {
         [1, 0, 2].map(|test| outcome.curves[test].expected().last().map(|point| -point.1)).is_sorted()
     };
+    let truncated = |(truth, shift, outcome): &(Truth, f64, Outcome)| {
+        let cause = outcome.warnings.first()?.split(". ").next()?;
+        Some(format!("{}, z = {}: {cause}", NAMES[*truth as usize], number(*shift, 3)))
+    };
     report.fact("matrix", json!({
         "study": matching[0].study, "trusted_from": TRUSTED_FROM, "miss": miss(TRUSTED_FROM), "miss_everywhere": miss(0),
         "final": matching.map(|outcome| final_rate(outcome, 0)),
@@ -129,9 +133,7 @@ fn curves(report: &mut Report, cases: &[(Truth, f64, Outcome)]) {
         "slower": Truth::ALL.iter().zip(matching).all(|(truth, outcome)| final_rate(outcome, 0) < theory(*truth, 0.0)),
         "operators_ordered": matching.map(|outcome| final_rate(outcome, 0)).is_sorted(),
         "tests_ordered": cases.iter().all(|case| ordered(&case.2)),
-        "truncated": cases.iter().filter(|case| !case.2.warnings.is_empty()).map(|(truth, shift, outcome)| {
-            format!("{}, z = {}: {}", NAMES[*truth as usize], number(*shift, 3), outcome.warnings[0].split(". ").next().unwrap_or_default())
-        }).collect::<Vec<_>>(),
+        "truncated": cases.iter().filter_map(truncated).collect::<Vec<_>>(),
     }));
 }
 

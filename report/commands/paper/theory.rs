@@ -28,8 +28,21 @@ pub fn add(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
     let (powers, levels) = ([-0.25, 0.0, 0.25], [0.01, 0.5, 0.99]);
     let (masses, quantiles) = (beyond::contraction(&powers, seed)?, beyond::concentration(&levels, seed)?);
     report.figure("posterior", figures::contraction(&masses).beside(figures::concentration(&quantiles)));
-    report.fact("contraction", json!({ "powers": powers, "last": masses.iter().map(|trace| trace.points.last()).collect::<Vec<_>>() }));
-    report.fact("concentration", json!({ "level": levels[2], "first": quantiles[2].points.first(), "last": quantiles[2].points.last() }));
+    report.fact(
+        "contraction",
+        json!({
+            "powers": powers,
+            "last": masses.iter().map(|trace| trace.points.last()).collect::<Vec<_>>(),
+        }),
+    );
+    report.fact(
+        "concentration",
+        json!({
+            "level": levels[2],
+            "first": quantiles[2].points.first(),
+            "last": quantiles[2].points.last(),
+        }),
+    );
     progress.advance();
 
     let family = beyond::beyond_power_laws()?;
@@ -43,7 +56,14 @@ pub fn add(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
     let drift = |trace: &beyond::Trace<f64>| {
         trace.points[trace.points.len() - 1].1 / trace.points[trace.points.len() / 2].1
     };
-    report.fact("orders", json!({ "drifts": orders.iter().map(drift).collect::<Vec<_>>(), "from": orders[0].points[orders[0].points.len() / 2].0, "to": orders[0].points.last().map(|point| point.0) }));
+    report.fact(
+        "orders",
+        json!({
+            "drifts": orders.iter().map(drift).collect::<Vec<_>>(),
+            "from": orders[0].points[orders[0].points.len() / 2].0,
+            "to": orders[0].points.last().map(|point| point.0),
+        }),
+    );
     add_family(report, "examples", "The operators of section 1.3", &beyond::examples(seed)?);
     progress.advance();
     Ok(())

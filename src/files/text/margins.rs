@@ -63,7 +63,8 @@ pub(super) fn trim(sheet: Sheet, path: &Path, options: &Options) -> Result<Data>
                 && !is_even(values.column(1)) =>
             {
                 let doubt = format!(
-                    "the first {column} is evenly spaced. If it is the grid, {} --columns. Otherwise it may be labels or data",
+                    "the first {column} is evenly spaced. If it is the grid, {} --columns. Otherwise it \
+                     may be labels or data",
                     if options.columns { "leave out" } else { "add" }
                 );
                 return Err(unsure(&doubt, "labels"));

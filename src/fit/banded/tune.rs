@@ -18,7 +18,8 @@ use crate::numerics::optimise::minimise;
 use crate::numerics::{Slope, Transform};
 use ndarray::{Array1, Array2, Axis};
 
-/// ln c, p, p′, ln q, ln w, a, ln b, d, the logarithms of the diagonal's and the half's factor, ln white, ln share and β.
+/// ln c, p, p′, ln q, ln w, a, ln b, d, the logarithms of the diagonal's and the half's factor, ln white, ln
+/// share and β.
 type Parameters = [f64; ALL];
 const ALL: usize = 13;
 /// How many of them are the prior's.
@@ -105,7 +106,8 @@ pub(super) fn tune(
                 Row::from_products(&gram, cross, totals[j], &strong, prior.select(Axis(0), &strong), noise)
                     .ok()?;
             value -= count * row.ln_evidence(freedom, noise);
-            // The derivatives in the logarithms of all variances sum to that of a common factor, which gives the noise's.
+            // The derivatives in the logarithms of all variances sum to that of a common factor, which gives
+            // the noise's.
             let strong_pulls = 0.5 * (1.0 - row.standardised.pow2() - row.remaining());
             let noise_pull = (0.5 * (freedom - row.misfit) - strong_pulls.sum()) / noise;
             let mut pulls = prior * &energy * (noise_pull / freedom);
