@@ -48,6 +48,9 @@ def execute(path: Path, save: bool) -> bool:
             start = time.perf_counter()
             client.execute_cell(cell, index, execution_count=len(seconds) + 1)
             seconds.append(time.perf_counter() - start)
+            for output in cell.outputs:
+                if "execution_count" in output:
+                    output.execution_count = cell.execution_count
             if not seconds[1:]:
                 # What the kernel says of its cache and its build is of no use to a reader.
                 cell.outputs = [output for output in cell.outputs if not is_setup_log(output)]
