@@ -4,6 +4,7 @@ use crate::limits::{FILE_BYTES, check_memory};
 use matfile::{MatFile, NumericData};
 use ndarray::{ArrayD, IxDyn, ShapeBuilder};
 use std::io::Read;
+use std::panic::catch_unwind;
 
 const HEADER: usize = 128;
 const COMPRESSED: u32 = 15;
@@ -17,7 +18,9 @@ pub(super) fn array(
     if bytes.starts_with(b"MATLAB 7.3") {
         return Err("this is MATLAB's HDF5 format; save it again with save(file, '-v7')".into());
     }
-    let file = MatFile::parse(&unpack(bytes)?[..]).map_err(|_| DAMAGED)?;
+    let plain = unpack(bytes)?;
+    // With overflow checks on, the parser panics at a shape whose product is too large.
+    let file = catch_unwind(|| MatFile::parse(&plain[..]).ok()).ok().flatten().ok_or(DAMAGED)?;
     let name = choose(file.arrays().iter().map(|array| array.name().into()).collect())?;
     let array = file.find_by_name(&name).ok_or(DAMAGED)?;
     macro_rules! real {

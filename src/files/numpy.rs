@@ -4,6 +4,7 @@ use crate::limits::{FILE_BYTES, check_memory};
 use ndarray::{ArrayD, ArrayViewD, IxDyn, ShapeBuilder};
 use npyz::{DType, NpyFile, Order, TypeChar, WriterBuilder};
 use std::io::{Cursor, Read, Write};
+use std::panic::catch_unwind;
 
 /// An array of any real type, order and endianness.
 pub(super) fn array(bytes: &[u8]) -> Result<ArrayD<f64>, String> {
@@ -12,7 +13,9 @@ pub(super) fn array(bytes: &[u8]) -> Result<ArrayD<f64>, String> {
     if bytes.get(6).is_some_and(|&version| version > 1) && bytes.get(10..12) != Some(&[0, 0]) {
         return Err(damaged(&"its header is too long"));
     }
-    let file = NpyFile::new(bytes).map_err(|error| damaged(&error))?;
+    // With overflow checks on, the parser panics at a shape whose product is too large.
+    let file = catch_unwind(|| NpyFile::new(bytes)).map_err(|_| damaged(&"its shape is impossible"))?;
+    let file = file.map_err(|error| damaged(&error))?;
     let DType::Plain(kind) = file.dtype() else {
         return Err("the array has named fields; save a plain array of numbers".into());
     };
