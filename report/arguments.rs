@@ -42,7 +42,7 @@ pub enum Command {
     Fit(Fit),
     /// Apply a fitted model to new functions
     #[command(after_help = "Example:
-  oplearn predict out/fit/model.npz demo/new.csv --out predicted.csv --lower low.csv --upper high.csv")]
+  oplearn predict out/fit/model.npz demo/new.csv --out p.csv --lower low.csv --upper high.csv")]
     Predict(Predict),
     /// Write a commented study file and a small simulated data set, to start from
     #[command(after_help = "Example:\n  oplearn example demo")]
