@@ -5,10 +5,9 @@
 
 use super::{Model, learning};
 use crate::Result;
-use crate::error::require;
 use crate::limits::SAMPLE_SIZE;
 use crate::numerics::least_passing;
-use crate::study::{Answer, Method};
+use crate::study::{Answer, Method, check_target};
 use serde::Serialize;
 
 /// Two estimates of the noise may differ by this factor. More than that is an error that a candidate cannot learn away.
@@ -98,11 +97,7 @@ impl Model {
     }
 
     fn plan_above(&self, error: f64, noise_free: bool) -> Result<ModelPlan> {
-        require!(
-            error > 0.0 && error.is_finite(),
-            "target",
-            "{error} is no error to aim at; give a positive number, such as 0.001"
-        );
+        check_target(error)?;
         let (forecast, pairs) = (self.forecaster(SAMPLE_SIZE), self.outlook.pairs);
         let noise_floor = forecast(pairs).noise_floor;
         let floor = if noise_free { 0.0 } else { noise_floor };

@@ -6,7 +6,6 @@ use super::sample::{MANY, Sample};
 use super::{Candidate, Component, Settings, candidate};
 use crate::Result;
 use crate::error::require;
-
 use crate::numerics::{Progress, normals, stream};
 use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;

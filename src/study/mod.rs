@@ -12,6 +12,7 @@ mod truncation;
 
 pub use curve::{Curve, Point};
 pub use family::Family;
+pub(crate) use plan::check_target;
 pub use plan::{Answer, Plan, TestPlan};
 pub use run::{Method, Outcome};
 pub use settings::{Sampling, Study, TestMeasure};

@@ -79,11 +79,7 @@ impl Study {
     /// # Ok::<(), oplearn::Error>(())
     /// ```
     pub fn plan(&self, error: f64) -> Result<Plan> {
-        require!(
-            error > 0.0 && error.is_finite(),
-            "target",
-            "{error} is no error to aim at; give a positive number, such as 0.001"
-        );
+        check_target(error)?;
         self.check()?;
         let gaussian = if self.method() == Method::Sampled { self.law(Law::Gaussian) } else { self.clone() };
         let (sketch, modes) = gaussian.sketch()?;
@@ -171,6 +167,15 @@ impl Study {
         };
         Ok((n, Some(size.rows)))
     }
+}
+
+pub(crate) fn check_target(error: f64) -> Result<()> {
+    require!(
+        error > 0.0 && error.is_finite(),
+        "target",
+        "{error} is no error to aim at; give a positive number, such as 0.001"
+    );
+    Ok(())
 }
 
 /// The same problem with training variances of half a degree less smoothness and, over the first modes, the same sum.
