@@ -45,25 +45,25 @@ fn of_study(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> 
 
 fn of_model(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> {
     let model = Model::load(&arguments.source)?;
-    let floor = format!(
-        "Errors are relative to the outputs' variance. The noise floor is {}.",
-        number(model.noise_floor(), 3)
-    );
+    let table = |curve: &[Forecast]| {
+        format!(
+            "{}\nErrors are relative to the outputs' variance. The noise floor is {}.",
+            Forecast::table(curve),
+            number(curve[0].noise_floor, 3)
+        )
+    };
     let Some(error) = arguments.error else {
         let curve = model.outlook();
-        return Ok((
-            json!({ "noise_floor": model.noise_floor(), "curve": curve }),
-            format!("{}\n{floor}", Forecast::table(&curve)),
-        ));
+        return Ok((json!({ "noise_floor": curve[0].noise_floor, "curve": curve }), table(&curve)));
     };
     let plan = if arguments.noise_free { model.plan_noise_free(error)? } else { model.plan(error)? };
     let target = if plan.noise_free { "the noise-free response" } else { "new measurements" };
     let text = format!(
-        "For an error of at most {} on {target}: {} ({})\n\n{}\n{floor}",
+        "For an error of at most {} on {target}: {} ({})\n\n{}",
         number(error, 6),
         plan.answer,
         plan.method,
-        Forecast::table(&plan.curve)
+        table(&plan.curve)
     );
     Ok((json!(plan), text))
 }
