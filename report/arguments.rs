@@ -1,6 +1,6 @@
 //! The command line.
 
-use clap::builder::BoolishValueParser;
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use oplearn::files::{Decimal, Options};
 use oplearn::fit::{Band, Basis, Structure};
@@ -101,9 +101,11 @@ pub struct Fit {
     pub groups: Option<PathBuf>,
     /// Use only this structure
     #[arg(long, help_heading = "Fixing the model")]
+    #[arg(value_parser = one_of(Structure::ALL.iter().map(|&structure| (structure.name(), structure))))]
     pub structure: Option<Structure>,
     /// Use only this basis
     #[arg(long, help_heading = "Fixing the model")]
+    #[arg(value_parser = one_of(Basis::ALL.iter().map(|&basis| (basis.name(), basis))))]
     pub basis: Option<Basis>,
     /// Prior variances in the data's units: a formula in j (diagonal), or in j and k (banded)
     #[arg(long, value_name = "FORMULA", help_heading = "Fixing the model")]
@@ -111,6 +113,9 @@ pub struct Fit {
     /// The standard deviation of white noise at each output point
     #[arg(long, value_name = "SD", allow_negative_numbers = true, help_heading = "Fixing the model")]
     pub noise: Option<f64>,
+    /// The operator is linear: a zero input has a zero output
+    #[arg(long, help_heading = "Fixing the model")]
+    pub no_intercept: bool,
     #[command(flatten)]
     pub layout: Layout,
     /// Pair the rows in order, whatever their labels say
@@ -127,8 +132,8 @@ pub struct Predict {
     /// The file for the predictions: .csv, .tsv, .txt, .npy or .npz
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
-    /// What the band should hold [default: observation]
-    #[arg(long)]
+    /// What the band should hold: the noise-free response, or a new measurement [default: observation]
+    #[arg(long, value_parser = one_of([("mean", Band::Mean), ("observation", Band::Observation)]))]
     pub band: Option<Band>,
     /// The probability with which it should
     #[arg(long, default_value_t = 0.95, allow_negative_numbers = true)]
@@ -178,7 +183,7 @@ pub struct Layout {
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     labels: Vec<bool>,
     /// The decimal mark, where a file leaves it open
-    #[arg(long)]
+    #[arg(long, value_parser = one_of([("point", Decimal::Point), ("comma", Decimal::Comma)]))]
     decimal: Option<Decimal>,
 }
 
@@ -190,4 +195,13 @@ impl Layout {
         let columns = self.columns.is_some_and(|named| named == side || named == Side::Both);
         Options { columns, header: answer(&self.header), labels: answer(&self.labels), decimal: self.decimal }
     }
+}
+
+/// A parser for one of the library's values, by its name.
+fn one_of<T: Copy + Send + Sync + 'static>(
+    named: impl IntoIterator<Item = (&'static str, T)>,
+) -> impl TypedValueParser<Value = T> {
+    let named = Vec::from_iter(named);
+    let names = PossibleValuesParser::new(named.iter().map(|(name, _)| *name));
+    names.map(move |given| named.iter().find(|(name, _)| *name == given).expect("a possible value").1)
 }

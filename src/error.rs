@@ -27,6 +27,16 @@ pub enum Error {
     /// Arrays do not fit together, or hold values that cannot be used.
     #[error("{0}")]
     Data(String),
+    /// Functions do not have the shape that a model takes.
+    #[error("the {what} have the shape {found:?}, but the model takes functions of the shape {wanted:?}")]
+    Shape {
+        /// Which functions they are.
+        what: &'static str,
+        /// The shape of their array.
+        found: Vec<usize>,
+        /// The shape of one function of the model.
+        wanted: Vec<usize>,
+    },
     /// A factorisation broke down, an iteration did not converge, or a result overflowed.
     #[error("{0}")]
     Numerical(String),

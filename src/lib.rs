@@ -54,6 +54,8 @@ pub mod limits;
 pub mod matrix;
 pub mod model;
 pub mod numerics;
+mod space;
+mod store;
 pub mod study;
 pub mod theory;
 pub mod view;

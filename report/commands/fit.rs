@@ -4,7 +4,7 @@ use crate::arguments::{self, Side};
 use crate::page::{self, Report};
 use crate::terminal;
 use oplearn::files::{self, Data};
-use oplearn::fit::{Assessment, Fit, Forecast, Settings};
+use oplearn::fit::{self, Assessment, Candidate, Fit, Forecast, Settings};
 use oplearn::view::{Table, number};
 use oplearn::{Result, row};
 use serde_json::json;
@@ -25,13 +25,15 @@ pub fn run(arguments: &arguments::Fit) -> Result<()> {
     if arguments.by_position {
         outputs.labels = None;
     }
-    if files::align(&mut inputs, &mut outputs)? {
+    let reordered = files::align(&mut inputs, &mut outputs)?;
+    if reordered {
         notes.push("The outputs were in another order, and were matched to the inputs by label".into());
     }
 
     let mut settings = Settings::default();
     (settings.structure, settings.basis, settings.noise_std) =
         (arguments.structure, arguments.basis, arguments.noise);
+    settings.no_intercept = arguments.no_intercept;
     settings.prior = arguments.prior.clone().map(Into::into);
     if let Some(path) = &arguments.groups {
         let groups = files::read_groups(path, &inputs)?;
@@ -43,29 +45,25 @@ pub fn run(arguments: &arguments::Fit) -> Result<()> {
         settings.fit_with(&inputs.values, &outputs.values, progress)
     })?;
     (fit.model.input_grid, fit.model.output_grid) = (inputs.grid.clone(), outputs.grid.clone());
-    let Assessment { dropped, filled: [x_filled, y_filled], ridge_points, error, ref scores, .. } =
-        fit.assessment;
-    if dropped > 0 {
-        notes.push(format!("Left out {dropped} pairs in which one function has no values at all"));
-    }
-    if x_filled + y_filled > 0 {
-        notes.push(format!(
-            "Filled {x_filled} input and {y_filled} output values from their neighbours; filled \
-             values are never scored"
-        ));
-    }
-    if ridge_points > 0 {
-        notes.push(format!(
-            "Left {ridge_points} output points to plain ridge, which predicts them far better \
-             than the blend does"
-        ));
-    }
+    notes.extend(fit.notes(|cell| {
+        let (data, side) =
+            if cell.side == fit::Side::Inputs { (&inputs, Side::X) } else { (&outputs, Side::Y) };
+        let (function, point) =
+            if arguments.layout.options(side).columns { ("column", "row") } else { ("row", "column") };
+        let label = data.labels.as_ref().and_then(|labels| labels.get(cell.row));
+        let name = match label {
+            Some(label) if reordered && side == Side::Y => format!("`{label}`"),
+            Some(label) => format!("{} (`{label}`)", cell.row + 1),
+            None => (cell.row + 1).to_string(),
+        };
+        format!("{}, {function} {name}, {point} {}", data.path.display(), cell.column + 1)
+    }));
     notes[2..].iter().for_each(terminal::say);
 
     let summary = format!(
         "Held-out error: {} (plain ridge {}, the mean 1)",
-        number(error, 3),
-        number(scores[1].error, 3)
+        number(fit.assessment.error, 3),
+        ridge_error(&fit.assessment)
     );
     let blend: Vec<String> = fit
         .model
@@ -85,6 +83,12 @@ pub fn run(arguments: &arguments::Fit) -> Result<()> {
     Ok(())
 }
 
+/// Plain ridge's held-out error, in words.
+fn ridge_error(assessment: &Assessment) -> String {
+    let score = assessment.score(Candidate::RIDGE).filter(|score| score.failure.is_none());
+    score.map_or("no result".into(), |score| number(score.error, 3))
+}
+
 fn report(fit: &Fit, settings: &Settings, [inputs, outputs]: [&Data; 2], notes: &[String]) -> Report {
     let (Fit { model, assessment }, mut report) = (fit, Report::default());
     let ((bytes, outlook), operator) = rayon::join(|| (model.to_npz(), model.outlook()), || model.figure());
@@ -93,12 +97,15 @@ fn report(fit: &Fit, settings: &Settings, [inputs, outputs]: [&Data; 2], notes: 
     report.fact("files", [name(inputs), name(outputs)]);
     report.fact("notes", notes);
     report.fact("settings", settings);
-    report.fact(
-        "is_fixed",
-        *settings != Settings::default().groups(settings.groups.iter().flatten())
-            && *settings != Settings::default(),
-    );
+    let is_fixed = [
+        settings.structure.is_some(),
+        settings.basis.is_some(),
+        settings.prior.is_some(),
+        settings.noise_std.is_some(),
+    ];
+    report.fact("is_fixed", is_fixed.contains(&true));
     report.fact("assessment", assessment);
+    report.fact("ridge", ridge_error(assessment));
     report.fact("level", Assessment::LEVEL);
     report.fact(
         "best",

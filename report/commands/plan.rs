@@ -3,8 +3,8 @@
 use crate::{arguments, terminal};
 use oplearn::files::StudyFile;
 use oplearn::fit::{Forecast, Model};
-use oplearn::view::number;
-use oplearn::{Error, Result};
+use oplearn::view::{Table, number};
+use oplearn::{Error, Result, row};
 use serde_json::json;
 
 pub fn run(arguments: &arguments::Plan) -> Result<()> {
@@ -46,9 +46,20 @@ fn of_study(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> 
 fn of_model(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> {
     let model = Model::load(&arguments.source)?;
     let table = |curve: &[Forecast]| {
+        let ranged = |error: f64, [low, high]: [f64; 2]| {
+            format!("{} ({} to {})", number(error, 3), number(low, 2), number(high, 2))
+        };
+        let of_point = |at: &Forecast| {
+            row![at.n, ranged(at.error, at.error_range), ranged(at.noise_free_error, at.noise_free_range)]
+        };
         format!(
-            "{}\nErrors are relative to the outputs' variance. The noise floor is {}.",
-            Forecast::table(curve),
+            "{}\nErrors are relative to the outputs' variance, and each range holds about four times in five.\n\
+             The noise is at least {}, and at most the {} that the model leaves unexplained.",
+            Table::new(
+                &["pairs", "error on new measurements", "error on the noise-free response"],
+                curve.iter().map(of_point)
+            ),
+            number(curve[0].least_noise, 3),
             number(curve[0].noise_floor, 3)
         )
     };
@@ -58,8 +69,13 @@ fn of_model(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> 
     };
     let plan = if arguments.noise_free { model.plan_noise_free(error)? } else { model.plan(error)? };
     let target = if plan.noise_free { "the noise-free response" } else { "new measurements" };
+    let range = match plan.range {
+        _ if plan.answer.reason.is_some() => String::new(),
+        [Some(best), Some(worst)] => format!("; from {best} to {worst}"),
+        [best, _] => best.map(|best| format!("; from {best}, and perhaps never")).unwrap_or_default(),
+    };
     let text = format!(
-        "For an error of at most {} on {target}: {} ({})\n\n{}",
+        "For an error of at most {} on {target}: {} ({}{range})\n\n{}",
         number(error, 6),
         plan.answer,
         plan.method,

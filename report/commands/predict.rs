@@ -35,9 +35,10 @@ pub fn run(arguments: &arguments::Predict) -> Result<()> {
     let results =
         terminal::with_progress("predicting", |_| predict(arguments, &model, &data.values, has_edges))
             .map_err(|error| match error {
-                Error::Data(problem) if problem.contains("shape") && data.values.ndim() == 2 => {
-                    Error::file(&data.path, problem + ". If the functions are in columns, add --columns")
-                }
+                Error::Shape { .. } if data.values.ndim() == 2 => Error::file(
+                    &data.path,
+                    format!("{error}. If the functions are in columns, add --columns"),
+                ),
                 _ => error,
             })?;
     if !arguments.inverse {

@@ -13,7 +13,6 @@ mod statistics;
 mod uncertainty;
 
 pub use exact::Expectation;
-pub(crate) use posterior::ln_evidence;
 pub use posterior::{Parts, Posterior};
 pub(crate) use problem::Coupling;
 pub use problem::Problem;

@@ -136,10 +136,3 @@ impl Posterior {
         Ok(())
     }
 }
-
-/// One mode's log marginal likelihood, less that of a zero eigenvalue, and its derivative in ln σ².
-pub(crate) fn ln_evidence(energy: f64, cross: f64, prior: f64, noise: f64) -> (f64, f64) {
-    let total = noise + prior * energy;
-    let fit = prior * cross * cross / total;
-    (0.5 * (fit / noise - (total / noise).ln()), 0.5 * (fit - prior * energy) / total)
-}

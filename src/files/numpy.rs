@@ -1,6 +1,7 @@
 //! NumPy's `.npy` and `.npz` formats. Errors are plain messages, to which callers add the file.
 
 use crate::limits::{FILE_BYTES, check_memory};
+use crate::store::{Entry, Store};
 use ndarray::{ArrayD, ArrayViewD, IxDyn, ShapeBuilder};
 use npyz::{DType, NpyFile, Order, TypeChar, WriterBuilder};
 use std::io::{Cursor, Read, Write};
@@ -8,6 +9,18 @@ use std::panic::catch_unwind;
 
 /// An array of any real type, order and endianness.
 pub(super) fn array(bytes: &[u8]) -> Result<ArrayD<f64>, String> {
+    numbers(entry(bytes)?)
+}
+
+fn numbers(entry: Entry) -> Result<ArrayD<f64>, String> {
+    match entry {
+        Entry::Numbers(array) => Ok(array),
+        Entry::Text(_) => Err("the array holds text, and no numbers".into()),
+    }
+}
+
+/// The same, or a single string.
+fn entry(bytes: &[u8]) -> Result<Entry, String> {
     let damaged = |cause: &dyn std::fmt::Display| format!("not a valid .npy array: {cause}");
     // From version 2 on, the header's own length has four bytes, and is allocated as it is stated.
     if bytes.get(6).is_some_and(|&version| version > 1) && bytes.get(10..12) != Some(&[0, 0]) {
@@ -49,6 +62,12 @@ pub(super) fn array(bytes: &[u8]) -> Result<ArrayD<f64>, String> {
         (TypeChar::Uint, 4) => values::<u32>(file, f64::from),
         (TypeChar::Uint, 8) => values::<u64>(file, |value| value as f64),
         (TypeChar::Bool, _) => values::<bool>(file, f64::from),
+        (TypeChar::UnicodeStr, _) if shape.is_empty() => {
+            return file
+                .into_vec()
+                .map(|texts: Vec<String>| Entry::Text(texts.concat()))
+                .map_err(|error| damaged(&error));
+        }
         (TypeChar::Complex, _) => {
             return Err("the array is complex; save its real and imaginary parts as real arrays".into());
         }
@@ -59,6 +78,7 @@ pub(super) fn array(bytes: &[u8]) -> Result<ArrayD<f64>, String> {
         }
     };
     ArrayD::from_shape_vec(IxDyn(&shape).set_f(fortran), values.map_err(|error| damaged(&error))?)
+        .map(Entry::Numbers)
         .map_err(|error| damaged(&error))
 }
 
@@ -74,11 +94,25 @@ pub(super) fn encode(array: ArrayViewD<f64>) -> Vec<u8> {
     bytes
 }
 
+/// A string as a `.npy` file without axes.
+fn encode_text(text: &str) -> Vec<u8> {
+    let (kind, mut bytes) = (format!("<U{}", text.chars().count().max(1)), Vec::new());
+    let options = npyz::WriteOptions::<str>::new().dtype(DType::Plain(kind.parse().expect("a valid type")));
+    let writer = options.shape(&[]).writer(&mut bytes).begin_nd();
+    writer
+        .and_then(|mut writer| writer.push(text).and_then(|()| writer.finish()))
+        .expect("writing to memory cannot fail");
+    bytes
+}
+
 /// Named arrays as a `.npz` file.
-pub(super) fn encode_archive<'a>(arrays: impl IntoIterator<Item = (String, ArrayViewD<'a, f64>)>) -> Vec<u8> {
+pub(super) fn encode_archive(store: Store) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, array) in arrays {
-        let bytes = encode(array);
+    for (name, entry) in store.0 {
+        let bytes = match entry {
+            Entry::Numbers(array) => encode(array.view()),
+            Entry::Text(text) => encode_text(&text),
+        };
         let options = zip::write::SimpleFileOptions::default()
             .compression_method(zip::CompressionMethod::Stored)
             .large_file(bytes.len() >> 31 > 0);
@@ -108,6 +142,10 @@ impl<'a> Archive<'a> {
     }
 
     pub fn array(&mut self, name: &str) -> Result<ArrayD<f64>, String> {
+        numbers(self.entry(name)?)
+    }
+
+    pub fn entry(&mut self, name: &str) -> Result<Entry, String> {
         let damaged =
             |cause: &dyn std::fmt::Display| format!("the array `{name}` is missing or damaged: {cause}");
         let entry = self.0.by_name(&format!("{name}.npy")).map_err(|error| damaged(&error))?;
@@ -123,6 +161,10 @@ impl<'a> Archive<'a> {
         // Reading to the end checks the entry's checksum.
         let mut bytes = Vec::with_capacity(size as usize);
         entry.take(size + 1).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
-        if bytes.len() as u64 > size { Err(damaged(&"it is longer than it states")) } else { array(&bytes) }
+        if bytes.len() as u64 > size {
+            Err(damaged(&"it is longer than it states"))
+        } else {
+            self::entry(&bytes)
+        }
     }
 }

@@ -52,7 +52,9 @@ pub fn encode<D: Dimension>(
     let functions = functions.view().into_dyn();
     let delimiter = match (&*extension(path), functions.ndim()) {
         ("npy", _) => return Ok(numpy::encode(functions)),
-        ("npz", _) => return Ok(numpy::encode_archive([("values".into(), functions)])),
+        ("npz", _) => {
+            return Ok(numpy::encode_archive(crate::store::Store::default().array("values", &functions)));
+        }
         ("csv" | "tsv" | "txt", 0 | 3..) => {
             return Err(Error::file(path, "a text file holds only curves; write images and volumes as .npy"));
         }

@@ -1,12 +1,13 @@
 //! How well a fit predicts pairs that it has not seen.
 
-use super::calibration::Calibrator;
-use super::pairs::Pairs;
-use super::sample::{Sample, energies};
+use super::data::Data;
+use super::sample::Sample;
+use super::task::Task;
 use super::validation::Validation;
-use super::{Band, Candidate, Extent};
-use crate::numerics::{Transform, frequencies};
-use ndarray::{Array1, Array2, Axis, s};
+use super::{BadCell, Basis, Candidate, screen};
+use crate::numerics::linalg::energies;
+use crate::space::Units;
+use ndarray::{Array1, Array2, Axis};
 use serde::Serialize;
 
 /// One candidate's result.
@@ -14,10 +15,38 @@ use serde::Serialize;
 pub struct Score {
     /// The candidate.
     pub candidate: Candidate,
-    /// Its held-out squared error, over that of the mean.
+    /// Its held-out squared error, over that of the mean. It is infinite if the candidate broke down.
     pub error: f64,
     /// Its weight in the blend.
     pub weight: f64,
+    /// Why it broke down, if it did.
+    pub failure: Option<String>,
+}
+
+/// What was found in the data, and so handled differently. [`Fit::notes`](super::Fit::notes) puts it in words.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Findings {
+    /// Pairs that repeat an earlier one exactly, and count once.
+    pub repeated: usize,
+    /// Pairs that are held out with another because they share its input, or nearly.
+    pub copies: usize,
+    /// The number of sets of pairs that are held out together.
+    pub groups: usize,
+    /// If the rows drift, and are held out in blocks: the number of groups on either side that are not trained on.
+    pub gap: Option<usize>,
+    /// The noise's correlation from row to row if they drift, and otherwise within a group.
+    pub correlation: f64,
+    /// Whether each input lies outside what the others excite, so that held-out errors say little.
+    pub designed: bool,
+    /// Whether the inputs cannot tell an intercept from the operator, so that none was fitted.
+    pub hidden_intercept: bool,
+    /// The values that were treated as gaps.
+    pub bad_cells: Vec<BadCell>,
+    /// Whether the input and the output points appear to have several units.
+    pub mixed_units: [bool; 2],
+    /// How many input and output points were never measured.
+    pub never_measured: [usize; 2],
 }
 
 /// One held-out pair, in the data's units.
@@ -45,8 +74,10 @@ pub struct Assessment {
     pub pairs: usize,
     /// Pairs that were left out because one function had no values at all.
     pub dropped: usize,
-    /// How many input and output values were filled in. None of them is scored.
+    /// How many input and output values were missing. Those of the inputs are completed, and the others left out.
     pub filled: [usize; 2],
+    /// What else was found in the data.
+    pub findings: Findings,
     /// How many times the candidates were refitted.
     pub folds: usize,
     /// How many pairs were held out.
@@ -55,8 +86,6 @@ pub struct Assessment {
     pub error: f64,
     /// The same for each candidate. The mean and plain ridge come first.
     pub scores: Vec<Score>,
-    /// The number of output points that plain ridge predicts alone, because the blend does far worse there.
-    pub ridge_points: usize,
     /// The share of held-out values inside the pointwise band for an observation.
     pub pointwise_coverage: f64,
     /// The share of held-out functions wholly inside the whole-curve band.
@@ -78,63 +107,83 @@ impl Assessment {
     /// A frequency with less than this share of the greatest variance counts as not excited.
     pub const UNEXCITED: f64 = 1e-6;
 
+    /// `half_widths` are those of each part's pointwise and whole-curve band, and `samples` those of all pairs.
     pub(super) fn new(
-        pairs: &Pairs,
-        sample: &Sample,
+        data: &Data,
+        bad_cells: Vec<BadCell>,
+        task: &Task,
+        samples: &[Sample],
         validation: &Validation,
-        calibrator: &Calibrator,
-        candidates: &[Candidate],
-        given: usize,
-        folds: usize,
-    ) -> Self {
-        let Validation { residuals, measured, errors, .. } = validation;
-        let [pointwise, whole_curve] = half_widths(validation, calibrator);
-        let outside = |half: &Array2<f64>| (residuals.abs() - half).mapv(|excess| f64::from(excess > 0.0));
-        let baseline = errors[0].max(1e-300);
-        let by_pair =
-            residuals.pow2().sum_axis(Axis(1)) / measured.sum_axis(Axis(1)) * (measured.sum() / baseline);
-        let mut order: Vec<usize> = (0..by_pair.len()).collect();
-        order.sort_by(|&a, &b| by_pair[a].total_cmp(&by_pair[b]));
-        let example = |at: usize| {
-            let (pair, units) = (validation.rows[at], &pairs.output_units);
-            let output = &pairs.outputs.row(pair) * units.scale
-                + &units.mean
-                + measured.row(at).mapv(|m| if m > 0.0 { 0.0 } else { f64::NAN });
-            let predicted = &output - &residuals.row(at) * units.scale;
-            HeldOut {
-                row: pairs.rows[pair],
-                error: by_pair[at],
-                measured: output,
-                predicted,
-                half_width: &pointwise.row(at) * units.scale,
-            }
+        half_widths: &[Vec<Array2<f64>>; 2],
+    ) -> crate::Result<Self> {
+        let (Validation { parts, baseline, .. }, values) = (validation, validation.values());
+        // Rounding is no miss where the output is constant.
+        let misses = |half_widths: &[Array2<f64>]| -> Vec<f64> {
+            let outside =
+                parts.iter().zip(half_widths).map(|(part, half)| (part.residuals.abs() - half) * half);
+            outside
+                .flat_map(|excess| excess.mapv(|excess| f64::from(excess > 0.0)).sum_axis(Axis(1)))
+                .collect()
         };
-        let score = |(at, &candidate): (usize, &Candidate)| Score {
-            candidate,
-            error: errors[at] / baseline,
-            weight: validation.blend.weights[at],
-        };
-        let values = &sample.principal.values;
-        Self {
-            pairs: pairs.rows.len(),
-            dropped: given - pairs.rows.len(),
-            filled: pairs.filled,
-            folds,
-            held_out: order.len(),
-            error: residuals.pow2().sum() / baseline,
-            scores: candidates.iter().enumerate().map(score).collect(),
-            ridge_points: validation.blend.to_ridge.sum() as usize,
-            pointwise_coverage: 1.0 - outside(&pointwise).sum() / measured.sum(),
-            whole_curve_coverage: outside(&whole_curve)
-                .sum_axis(Axis(1))
-                .mapv(|misses| f64::from(misses == 0.0))
-                .sum()
-                / order.len() as f64,
-            typical: example(order[order.len() / 2]),
-            worst: example(order[order.len() - 1]),
-            input_rank: values.iter().filter(|&&value| value > 1e-8 * values[0]).count(),
-            input_spectrum: spectrum(sample),
+        let mut pairs = Vec::new();
+        for (index, part) in parts.iter().enumerate() {
+            let errors = part.residuals.pow2().sum_axis(Axis(1))
+                / part.measured.sum_axis(Axis(1)).mapv(|count| count.max(1.0));
+            pairs.extend(
+                errors.into_iter().enumerate().map(|(at, error)| (error * values / baseline, index, at)),
+            );
         }
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let example = |(error, index, at): (f64, usize, usize)| HeldOut {
+            row: data.rows[parts[index].rows[at]],
+            error,
+            measured: task.outputs.values.row(parts[index].rows[at]).to_owned(),
+            predicted: parts[index].prediction.mean.row(at).to_owned(),
+            half_width: half_widths[0][index].row(at).to_owned(),
+        };
+        let score = |(at, error): (usize, &Result<f64, String>)| Score {
+            candidate: task.candidates[at],
+            error: error.as_ref().map_or(f64::INFINITY, |error| error / baseline),
+            weight: validation.weights.row(at).mean().unwrap_or(0.0),
+            failure: error.clone().err(),
+        };
+        let strengths = &samples[samples.len() - 1].principal()?.values;
+        let unmeasured = |units: &Units| units.counts.iter().filter(|&&count| count == 0.0).count();
+        let findings = Findings {
+            repeated: data.repeated,
+            copies: task.copies,
+            groups: screen::firsts(&task.groups).len(),
+            gap: task.gap,
+            correlation: task.correlation,
+            hidden_intercept: task.is_linear && !task.settings.no_intercept,
+            designed: task.is_designed,
+            mixed_units: task.units.each_ref().map(Units::are_mixed),
+            never_measured: task.units.each_ref().map(unmeasured),
+            bad_cells,
+        };
+        Ok(Self {
+            pairs: task.count(),
+            dropped: data.dropped,
+            filled: data.sides.each_ref().map(|side| side.gaps()),
+            findings,
+            folds: validation.blends.len(),
+            held_out: pairs.len(),
+            error: validation.error() / baseline,
+            scores: validation.errors.iter().enumerate().map(score).collect(),
+            pointwise_coverage: 1.0 - misses(&half_widths[0]).iter().sum::<f64>() / values,
+            whole_curve_coverage: misses(&half_widths[1]).iter().filter(|&&misses| misses == 0.0).count()
+                as f64
+                / pairs.len() as f64,
+            typical: example(pairs[pairs.len() / 2]),
+            worst: example(pairs[pairs.len() - 1]),
+            input_rank: strengths.iter().filter(|&&value| value > 1e-8 * strengths[0].max(1.0)).count(),
+            input_spectrum: spectrum(&samples[0]),
+        })
+    }
+
+    /// The score of a candidate, if it was tried.
+    pub fn score(&self, candidate: Candidate) -> Option<&Score> {
+        self.scores.iter().find(|score| score.candidate == candidate)
     }
 
     /// The frequencies at which the inputs have less than [`Self::UNEXCITED`] of their greatest variance.
@@ -147,37 +196,16 @@ impl Assessment {
     }
 }
 
-/// The pointwise and the whole-curve band of each held-out pair, calibrated on the other parts.
-fn half_widths(validation: &Validation, calibrator: &Calibrator) -> [Array2<f64>; 2] {
-    let Validation { residuals, variances, parts, .. } = validation;
-    let mut widths = [Array2::zeros(residuals.dim()), Array2::zeros(residuals.dim())];
-    for (part, rows) in parts.iter().enumerate() {
-        let (calibration, own) = (calibrator.without(Some(part)), s![rows.clone(), ..]);
-        for (widths, extent) in widths.iter_mut().zip([Extent::Pointwise, Extent::WholeCurve]) {
-            let variances = variances.slice(own).to_owned();
-            widths.slice_mut(own).assign(&calibration.half_widths(
-                variances,
-                Band::Observation,
-                extent,
-                Assessment::LEVEL,
-            ));
-        }
-    }
-    widths
-}
-
 /// The mean variance of the Fourier modes at each whole number of cycles.
 fn spectrum(sample: &Sample) -> Vec<(f64, f64)> {
     let mut rings: Vec<(f64, f64)> = Vec::new();
-    for (k, energy) in frequencies(Transform::Hartley, &sample.grids.input)
-        .iter()
-        .zip(energies(&sample.inputs_in(Transform::Hartley)))
-    {
+    let fourier = &sample.bases(Basis::Fourier)[0];
+    for (k, energy) in fourier.waves().iter().zip(energies(&fourier.coefficients(&sample.inputs))) {
         let ring = (k.iter().map(|k| k * k).sum::<i64>() as f64).sqrt().round() as usize;
         rings.resize(rings.len().max(ring + 1), (0.0, 0.0));
         rings[ring] = (rings[ring].0 + energy, rings[ring].1 + 1.0);
     }
-    let greatest = rings.iter().fold(0.0, |greatest, (sum, count)| (sum / count).max(greatest));
+    let greatest = rings.iter().fold(f64::MIN_POSITIVE, |greatest, (sum, count)| (sum / count).max(greatest));
     (0..)
         .map(f64::from)
         .zip(rings)

@@ -1,12 +1,12 @@
 //! Bands around predictions, calibrated on held-out residuals.
 
-use super::calibration::{Calibration, smoothed};
+use super::member::Prediction;
+use super::noise::Noise;
 use crate::numerics::{normal_quantile, quantile, student_quantile};
 use ndarray::{Array2, ArrayD};
 
 /// What a band should hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Band {
     /// The noise-free response.
     Mean,
@@ -50,37 +50,36 @@ impl Interval {
 /// are taken as those of Student's law with this many degrees of freedom, a variance that is uncertain by half.
 const UNEVEN: f64 = 8.0;
 
-impl Calibration {
-    /// The half widths of a band, from the posterior variances of the response.
+impl Noise {
+    /// The half widths of a band.
     pub(super) fn half_widths(
         &self,
-        variances: Array2<f64>,
+        prediction: &Prediction,
         band: Band,
         extent: Extent,
         level: f64,
     ) -> Array2<f64> {
-        let mut variances = variances * &self.factor + &self.intercept;
-        if extent == Extent::WholeCurve {
+        let (is_whole, unit) = (extent == Extent::WholeCurve, &self.scatter.unit);
+        let points = unit.iter().filter(|&&unit| unit > 0.0).count().max(1) as f64;
+        let mut variances = self.scatter.of_mean(prediction);
+        if is_whole {
             // A basis whose functions all vanish somewhere claims a certainty there that the data have not earned.
             for mut row in variances.rows_mut() {
-                let mean = row.mean().unwrap_or(0.0);
+                let mean = row.sum() / points;
                 row.mapv_inplace(|variance| variance.max(mean));
             }
         }
         if band == Band::Observation {
-            variances +=
-                &if extent == Extent::WholeCurve { smoothed(&self.noise) } else { self.noise.clone() };
+            variances += &self.scatter.of_noise(prediction, is_whole);
         }
         // Šidák's level holds for all points at once, however they are correlated.
-        let each =
-            if extent == Extent::WholeCurve { level.powf(1.0 / self.noise.len() as f64) } else { level }
-                .min(1.0 - 1e-15);
+        let each = if is_whole { level.powf(1.0 / points) } else { level }.min(1.0 - 1e-15);
         // The variances rest on few functions, whose errors vary as a whole.
-        let gaussian = student_quantile(each, 3.0 * self.whole_curve.len() as f64);
-        let seen = if extent == Extent::WholeCurve { &self.whole_curve } else { &self.pointwise }
-            .as_slice()
-            .expect("standard layout");
-        let observed = quantile(seen, level * (1.0 + 1.0 / seen.len() as f64));
+        let gaussian = student_quantile(each, 3.0 * self.functions);
+        let seen =
+            if is_whole { &self.whole_curve } else { &self.pointwise }.as_slice().expect("standard layout");
+        let observed =
+            if seen.is_empty() { 0.0 } else { quantile(seen, level * (1.0 + 1.0 / seen.len() as f64)) };
         let multiplier = match (band, extent) {
             (Band::Mean, Extent::Pointwise) => gaussian,
             (Band::Mean, Extent::WholeCurve) => student_quantile(each, UNEVEN).max(gaussian),
@@ -89,6 +88,6 @@ impl Calibration {
             }
             _ => observed.max(gaussian),
         };
-        variances.sqrt() * multiplier
+        variances.sqrt() * (unit * multiplier)
     }
 }

@@ -1,57 +1,162 @@
-//! The response to the mean input.
+//! The intercept, as one more unknown with a prior of its own.
 //!
-//! The mean of N outputs carries 1/N of the noise in every mode. Where the operator is well determined, that would be
-//! the largest part of the error. So the mean is drawn towards a guess, in the modes where they differ by no more
-//! than noise. One guess is a constant, and the other is what the operator makes of the mean input.
+//! The centred pairs tell of the operator L alone. Their mean is one more pair, ȳ = a + L x̄ + noise, and the only one
+//! that tells of the intercept a. Its prior is what constant offsets in the inputs and the outputs make of zero, plus a
+//! smooth function whose size is tuned, and may be none. The offsets are free, so no result depends on where a scale has
+//! its zero.
 
-use super::sample::energies;
-use super::smooth::Neighbours;
-use crate::numerics::Transform;
-use ndarray::{Array1, Array2, ArrayView2, Axis, stack};
+use super::basis::{Bases, Basis};
+use super::member::Operator;
+use super::prior::{Independent, Part, Regression, Terms, Variance, representatives, tune};
+use super::sample::Sample;
+use crate::Result;
+use crate::numerics::linalg::energies;
+use crate::space::Expansion;
+use ndarray::{Array1, Array2, Axis, concatenate, s, stack};
+use std::sync::Arc;
 
-/// The change that denoises the mean of `count` outputs, and the share of its error variance that remains.
-/// `respond` is the fitted operator, and `residuals` show the noise.
-pub(super) fn denoise(
-    [input_mean, output_mean]: [Array1<f64>; 2],
-    respond: impl Fn(ArrayView2<f64>) -> Array2<f64>,
-    residuals: &Array2<f64>,
-    count: usize,
-    shape: &[usize],
-) -> (Array1<f64>, f64) {
-    // Constants, and the response to one, are left free, so that adding one to the data changes nothing.
-    let level = |values: Array1<f64>| &values - values.mean().unwrap_or(0.0);
-    let responses = respond(stack![Axis(0), Array1::ones(input_mean.len()), level(input_mean)].view());
-    let (free, surplus) = (level(responses.row(0).to_owned()), level(&output_mean - &responses.row(1)));
-    let size = free.dot(&free) + 1e-12 * responses.row(0).pow2().sum() + f64::MIN_POSITIVE;
-    let differences = stack![Axis(0), level(output_mean), &surplus - &free * (surplus.dot(&free) / size)];
+/// The smooth part must raise the log likelihood by this much beyond the price of its tuning: two standard errors.
+const PRICE: f64 = 2.0;
+/// The prior is tuned on this many modes.
+const TUNED_MODES: usize = 96;
 
-    // No point moves by more than its own noise allows, however loud the others are.
-    let reach = 4.0 * (energies(residuals) / (residuals.nrows() * count) as f64).sqrt();
-    let mut best = (Array1::zeros(differences.ncols()), 1.0);
-    for basis in [Transform::Cosine, Transform::Hartley] {
-        let (neighbours, rows) = (Neighbours::new(basis, shape), residuals.nrows() as f64);
-        let variances = energies(&basis.forward(residuals.view(), shape)) / rows;
-        let noise = neighbours.moderate(&variances, rows, 1e-300) / count as f64;
-        for coefficients in basis.forward(differences.view(), shape).rows() {
-            let removed = removable(&(coefficients.pow2() / &noise), &neighbours);
-            let remaining = (1.0 - &removed).dot(&noise) / noise.sum();
-            if remaining < best.1 {
-                let change = (-removed * coefficients).insert_axis(Axis(0));
-                best = (basis.inverse(change.view(), shape).remove_axis(Axis(0)), remaining);
-            }
-        }
-    }
-    best.0.zip_mut_with(&reach, |change, reach| *change = change.clamp(-reach, *reach));
-    best
+/// What the mean pair says, in standard units.
+pub(super) struct Intercept {
+    /// The prediction for the mean input, and its error variance.
+    pub level: Array1<f64>,
+    pub variance: Array1<f64>,
+    /// Bases, and the share of each mode of the mean output that enters that prediction.
+    pub kept: (Arc<Bases>, Array1<f64>),
+    /// The log likelihood of the mean pair, given the centred ones.
+    pub ln_evidence: f64,
+    /// A constant input and its output, if the intercept is so slight that the mean pair has much to tell of the
+    /// operator, as where all inputs are alike.
+    pub origin: Option<[Array1<f64>; 2]>,
 }
 
-/// The share of each mode that a Wiener filter for the strength nearby removes. A mode that stands out by itself is
-/// kept, whatever its neighbours do.
-fn removable(strengths: &Array1<f64>, neighbours: &Neighbours) -> Array1<f64> {
-    let local = neighbours.mean(&strengths.mapv(|strength| strength.min(1e6)), 6);
-    let mut removed = Array1::from_shape_fn(local.len(), |mode| {
-        (1.2 / local[mode]).min((12.0 / strengths[mode]).powi(2)).min(1.0)
+/// The mean pair in a basis of waves, scaled to the noise of one pair.
+struct MeanPair<'a> {
+    bases: &'a Arc<Bases>,
+    /// The size of a coefficient at each output point.
+    unit: Array1<f64>,
+    noise: Array1<f64>,
+    output: Array1<f64>,
+    constant: Array1<f64>,
+    /// The responses to the mean input about its own level, and to a constant.
+    responses: Array2<f64>,
+    /// Their posterior variances, and then those of a few ordinary inputs.
+    doubts: Array2<f64>,
+}
+
+/// What the operator and the offsets leave of the mean output.
+struct Miss {
+    values: Array1<f64>,
+    variances: Array1<f64>,
+    /// How far the input's offset is below the mean input's level, and the output's offset.
+    offsets: [f64; 2],
+    ln_evidence: f64,
+}
+
+impl<'a> MeanPair<'a> {
+    /// From the grid, waves are reached in each point's `own` unit, so that large outputs do not spill into small ones,
+    /// and their noise is given the colour of the residuals.
+    fn new(sample: &'a Sample, operator: &'a Operator, own: &Array1<f64>) -> Self {
+        let ([x, y], root) = (&sample.means, sample.weight.sqrt());
+        let probes = stack![Axis(0), x - x.mean().unwrap_or(0.0), Array1::ones(x.len())] * root;
+        let ordinary = sample.inputs.slice(s![..;sample.inputs.nrows().div_ceil(4), ..]);
+        let mut doubts = operator.variances(&concatenate![Axis(0), probes, ordinary]);
+        let (mut bases, mut unit, mut noise) =
+            (&operator.bases, Array1::ones(y.len()), operator.posterior.noise().clone());
+        if bases[1].is_grid() {
+            (bases, unit) = (sample.bases(Basis::Cosine), own / &sample.scales[1]);
+            let residuals = (&sample.outputs - operator.respond(&sample.inputs)) / &unit;
+            let (squares, per_square) = (energies(&bases[1].coefficients(&residuals)), unit.powi(-2));
+            let colour = bases[1].moderate(&squares, sample.freedom.max(1.0), 1e-12 * squares.sum() + 1e-200);
+            noise = &colour * (noise.dot(&per_square) / colour.sum());
+            doubts = doubts.dot(&per_square).insert_axis(Axis(1))
+                * Array1::from_elem(y.len(), 1.0 / y.len() as f64);
+        }
+        let [output, constant] =
+            [y / &unit, unit.recip()].map(|values| bases[1].one(Expansion::coefficients, &values) * root);
+        let responses = bases[1].coefficients(&(operator.respond(&probes) / &unit));
+        Self { bases, unit, noise, output, constant, responses, doubts }
+    }
+
+    /// The miss if the smooth part has these variances. The offsets are found by weighted least squares, and that of the
+    /// inputs only if the response to a constant is known, and is no constant itself.
+    fn miss(&self, smooth: &Array1<f64>) -> Miss {
+        let (variances, constant) = (&self.noise + &self.doubts.row(0) + smooth, &self.constant);
+        let share = |of: &Array1<f64>, along: &Array1<f64>| {
+            (of / &variances).dot(along) / (along / &variances).dot(along)
+        };
+        let (miss, response) = (&self.output - &self.responses.row(0), self.responses.row(1).to_owned());
+        let own = &response - constant * share(&response, constant);
+        let doubt = &self.doubts.row(1) + 1e-20 * response.pow2().sum();
+        let is_known = (own.pow2() / &variances).sum() > 4.0 * (doubt / &variances).sum();
+        let input = if is_known { share(&miss, &own) } else { 0.0 };
+        let miss = miss - response * input;
+        let output = share(&miss, constant);
+        let values = miss - constant * output;
+        let ln_evidence = -0.5 * (variances.ln() + values.pow2() / &variances).sum();
+        Miss { values, variances, offsets: [input, output], ln_evidence }
+    }
+}
+
+/// For an `operator` that was fitted to the centred `sample`. `own` is the unit of each output point.
+pub(super) fn infer(sample: &Sample, operator: &Operator, own: &Array1<f64>) -> Result<Intercept> {
+    let pair = MeanPair::new(sample, operator, own);
+    let (MeanPair { noise, unit, doubts, .. }, [x, y]) = (&pair, &sample.means);
+    let (modes, count) = (&pair.bases[1], noise.len() as f64);
+    let values_of =
+        |coefficients: Array1<f64>| modes.one(Expansion::values, &coefficients) * unit / sample.weight.sqrt();
+
+    let none = Array1::zeros(noise.len());
+    let linear = pair.miss(&none);
+    // A large intercept distorts those offsets, so the smooth part is tuned on ones that allow for it.
+    let rough = pair.miss(&modes.local_mean(&linear.values.pow2(), 2));
+    let (smooth, price) = smooth_part(modes, &rough.values, &linear.variances)?;
+    let general = pair.miss(&smooth);
+    let gain = general.ln_evidence - price - PRICE - linear.ln_evidence;
+
+    // The mean pair matters if it would tell more than a tenth as much as all the others. It is trusted to if they
+    // foresaw nine tenths of it, and a smooth part gains under half a unit a mode.
+    let others = doubts.slice(s![2.., ..]).mean().unwrap_or(0.0) * count * sample.inputs.nrows() as f64;
+    let matters = doubts.row(0).sum() > 0.1 * others;
+    let is_foreseen =
+        linear.values.pow2().sum() < 0.1 * (&pair.output - &pair.constant * linear.offsets[1]).pow2().sum();
+    let ln_evidence = linear.ln_evidence + gain.max(0.0) - unit.ln().sum();
+    let (Miss { values, variances, offsets, .. }, smooth) =
+        if gain > 0.0 { (general, smooth) } else { (linear, none) };
+    let origin = (matters && is_foreseen && gain < 0.5 * count).then(|| {
+        let input = Array1::from_elem(x.len(), x.mean().unwrap_or(0.0) - offsets[0]);
+        [input, values_of(&values * smooth / &variances) + offsets[1]]
     });
-    removed[0] = 0.0;
-    removed
+
+    let removed = noise / variances;
+    // The two offsets cost as much as two modes.
+    let left = ((1.0 - &removed) * noise + count.min(2.0) * noise.sum() / (count * count)) / sample.weight;
+    Ok(Intercept {
+        level: y - values_of(values * &removed),
+        variance: modes.one(Expansion::pointwise, &left) * unit.pow2(),
+        kept: (pair.bases.clone(), 1.0 - removed),
+        ln_evidence,
+        origin,
+    })
+}
+
+/// The prior variances of a smooth function that shows as `values` under a known `noise`, and the price of tuning them.
+fn smooth_part(modes: &Expansion, values: &Array1<f64>, noise: &Array1<f64>) -> Result<(Array1<f64>, f64)> {
+    let (squares, mut terms) = (values.pow2(), Terms::default());
+    let sizes = modes.local_mean(&(&squares + noise), 2);
+    let decay = terms.curve(modes.ln_range(), 0.7, 3.0, Terms::FREE, |ln| sizes[modes.nearest(ln)].ln());
+    let variance = |mode: usize| Variance::<2>::new(0.0, &[&decay.at(modes.ln_number(mode))]);
+    let regression = |(mode, weight): (usize, f64)| Regression {
+        weight,
+        prior: vec![variance(mode)],
+        noise: [noise[mode], 0.0, 0.0].map(Variance::fixed),
+        likelihood: Independent(vec![Part { energy: 1.0, square: squares[mode], count: 1.0 }]),
+    };
+    let chosen = representatives(modes, &(&squares / noise), TUNED_MODES);
+    let tuned = tune(&terms, &chosen.into_iter().map(regression).collect::<Vec<_>>())?;
+    Ok((Array1::from_shape_fn(noise.len(), |mode| variance(mode).at(&tuned.parameters)), tuned.price))
 }

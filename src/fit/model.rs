@@ -1,13 +1,16 @@
 //! A fitted operator.
 
-use super::pairs::flatten;
-use super::{
-    Band, Calibration, Candidate, Component, Estimate, Extent, Gains, Grids, Interval, Outlook, Reach,
-    Response, Units, candidate,
-};
+use super::family::Gains;
+use super::forecast::Outlook;
+use super::member::{Blend, Member};
+use super::noise::Noise;
+use super::novelty::Novelty;
+use super::{Band, Candidate, Extent, Interval, Response};
 use crate::error::ensure;
+use crate::space::{Completion, Domain, Functions, Gaussian};
+use crate::store::{ANY, Loaded, Reader, Store};
 use crate::{Error, Result};
-use ndarray::{Array1, Array2, ArrayD, ArrayRef, ArrayView2, Axis, Dimension};
+use ndarray::{Array1, Array2, ArrayD, ArrayRef, ArrayView1, Axis, Dimension};
 use rayon::prelude::*;
 
 /// Functions are handled in batches of about this many values, which stay in the cache.
@@ -15,49 +18,68 @@ const BATCH: usize = 1 << 19;
 
 /// An affine map between sampled functions, with its uncertainty: a blend of fitted candidates.
 ///
-/// Its methods take arrays whose first axis counts the functions. A NaN marks a gap, which is filled as in training.
-#[derive(Debug, Clone, PartialEq)]
+/// Its methods take arrays whose first axis counts the functions. A NaN marks a gap. A gap in an input is completed
+/// from the law of the training inputs, and widens the bands.
+#[derive(Debug, Clone)]
 pub struct Model {
-    pub(crate) grids: Grids,
-    pub(crate) input_units: Units,
-    pub(crate) output_units: Units,
-    pub(crate) components: Vec<Component>,
-    pub(crate) calibration: Calibration,
-    pub(crate) reach: Reach,
-    pub(crate) outlook: Outlook,
+    /// The law of the inputs, on their domain.
+    pub(super) law: Gaussian,
+    pub(super) outputs: Domain,
+    pub(super) blend: Blend,
+    /// The member that describes the model, if that is diagonal.
+    pub(super) diagonal: Option<usize>,
+    pub(super) noise: Noise,
+    pub(super) novelty: Novelty,
+    pub(super) outlook: Outlook,
     /// The points of the input grid, if they are known. Figures show them.
     pub input_grid: Option<Vec<f64>>,
     /// The points of the output grid, if they are known.
     pub output_grid: Option<Vec<f64>>,
 }
 
+/// Models are equal if their files are.
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_store() == other.to_store()
+    }
+}
+
 impl Model {
     /// The shape of one input function.
     pub fn input_shape(&self) -> &[usize] {
-        &self.grids.input
+        self.law.domain().shape()
     }
 
     /// The shape of one output function.
     pub fn output_shape(&self) -> &[usize] {
-        &self.grids.output
+        self.outputs.shape()
     }
 
-    /// The candidates in the blend with their weights, heaviest first.
+    /// The number of input and of output points.
+    pub(crate) fn points(&self) -> (usize, usize) {
+        (self.law.domain().points(), self.outputs.points())
+    }
+
+    /// The candidates in the blend with their weights, heaviest first. Where the outputs have several units, each has
+    /// weights of its own, and these are their mean over the points.
     pub fn blend(&self) -> Vec<(Candidate, f64)> {
-        let mut blend: Vec<_> =
-            self.components.iter().filter(|c| c.weight > 0.0).map(|c| (c.candidate, c.weight)).collect();
+        let weighted = self.blend.weights().filter(|(_, weight)| *weight > 0.0);
+        let mut blend: Vec<_> = weighted.map(|(member, weight)| (member.candidate, weight)).collect();
         blend.sort_by(|a, b| b.1.total_cmp(&a.1));
         blend
     }
 
-    /// The estimated standard deviation of the noise at each output point.
+    /// The standard deviation at each output point of what the model leaves unexplained: the noise, at most.
     pub fn noise_std(&self) -> Array1<f64> {
-        self.calibration.noise.sqrt() * self.output_units.scale
+        self.noise.scatter.noise.sqrt() * &self.noise.scatter.unit
     }
 
     /// The predicted output for each input.
     pub fn predict<D: Dimension>(&self, inputs: &ArrayRef<f64, D>) -> Result<ArrayD<f64>> {
-        shaped(self.respond(&self.standard_inputs(inputs)?), &self.grids.output)
+        let inputs = self.complete(inputs)?;
+        let [mean] =
+            self.in_batches(&inputs, |rows| [self.blend.predict(&inputs.values.select(Axis(0), rows))]);
+        shaped(mean, &self.outputs)
     }
 
     /// The predictions with a band that holds its target with probability `level`.
@@ -72,54 +94,46 @@ impl Model {
             level > 0.0 && level < 1.0,
             "the level is {level}; it must lie between 0 and 1, such as 0.95"
         );
-        let inputs = self.standard_inputs(inputs)?;
-        let mean = self.respond(&inputs);
-        let variances =
-            self.in_batches(&inputs, |inputs| candidate::variances(&self.components, inputs, &self.grids));
-        let half = self.calibration.half_widths(variances, band, extent, level) * self.output_units.scale;
-        let shape = &self.grids.output;
-        Ok(Interval {
-            lower: shaped(&mean - &half, shape)?,
-            upper: shaped(&mean + &half, shape)?,
-            mean: shaped(mean, shape)?,
-        })
+        let inputs = self.complete(inputs)?;
+        let edges = self.in_batches(&inputs, |rows| {
+            let prediction = self.blend.prediction(&inputs, rows);
+            let half = self.noise.half_widths(&prediction, band, extent, level);
+            [&prediction.mean - &half, half + &prediction.mean, prediction.mean]
+        });
+        let [lower, upper, mean] = edges.map(|rows| shaped(rows, &self.outputs));
+        Ok(Interval { mean: mean?, lower: lower?, upper: upper? })
     }
 
     /// The inputs, counted from 0, that lie where the training inputs never went. Their predictions rest on the prior.
     pub fn unfamiliar<D: Dimension>(&self, inputs: &ArrayRef<f64, D>) -> Result<Vec<usize>> {
-        Ok(self.reach.unfamiliar(self.standard_inputs(inputs)?.view(), &self.grids.input))
+        Ok(self.novelty.unfamiliar(&self.complete(inputs)?.values))
     }
 
     /// Runs a diagonal model backwards: the most probable input for each noisy output.
     pub fn restore<D: Dimension>(&self, outputs: &ArrayRef<f64, D>) -> Result<ArrayD<f64>> {
-        let Some((candidate, gains)) = self.diagonal() else {
+        let Some((Member { operator, origins, scales, .. }, gains)) = self.diagonal() else {
             return Err(Error::Data(
-                "only a diagonal model runs backwards, and the data favour another structure; fit \
+                "only a diagonal model runs backwards, and the data do not show that this one is; fit \
                  with the structure fixed as diagonal"
                     .into(),
             ));
         };
-        let basis = candidate.basis.transforms().0;
-        let outputs = basis.forward(
-            self.output_units.standardise(rows(outputs, &self.grids.output, "outputs")?).view(),
-            &self.grids.output,
-        );
-        let inputs = basis.inverse(gains.restore(&outputs, basis, &self.grids).view(), &self.grids.input);
-        shaped(self.input_units.restore(inputs), &self.grids.input)
+        let scale = scales[1].mapv(|scale| if scale > 0.0 { scale } else { f64::MAX.sqrt() });
+        let outputs = Functions::on(&self.outputs, outputs, "outputs")?.bridged(&origins[1], &scale);
+        let coefficients = operator.bases[1].coefficients(&((outputs - &origins[1]) / scale));
+        let inputs = operator.bases[0].values(&gains.invert(&operator.bases, &coefficients));
+        shaped(inputs * &scales[0] + &origins[0], self.law.domain())
     }
 
-    /// The gains of a diagonal model, with its basis. A model is diagonal if a diagonal candidate predicts about as
-    /// well as the blend.
+    /// The gains of a diagonal model, with its basis. A model is diagonal if a diagonal candidate explains clearly more
+    /// than nothing, and nearly all that the blend explains.
     pub fn gains(&self) -> Option<(Candidate, Vec<Response>)> {
-        let (candidate, gains) = self.diagonal()?;
-        Some((
-            candidate,
-            gains.responses(
-                candidate.basis.transforms().0,
-                &self.grids,
-                self.output_units.scale / self.input_units.scale,
-            ),
-        ))
+        let (Member { candidate, operator, scales, .. }, gains) = self.diagonal()?;
+        let [inputs, outputs] =
+            scales.each_ref().map(|scale| scale.fold(0.0, |most: f64, &own| most.max(own)));
+        let on_grid = operator.bases[1].is_grid();
+        let scale = |mode: usize| if on_grid { scales[1][mode] / scales[0][mode] } else { outputs / inputs };
+        Some((*candidate, gains.responses(&operator.bases, scale)))
     }
 
     /// The operator's matrix at the given input points, counted from 0: column i is the response to a unit
@@ -128,74 +142,88 @@ impl Model {
     /// # Panics
     /// If there is no such point.
     pub fn kernel(&self, points: &[usize]) -> Array2<f64> {
-        let mut impulses = Array2::zeros((points.len(), self.grids.points().0));
-        points.iter().enumerate().for_each(|(row, &point)| {
-            impulses[[row, point]] = self.output_units.scale / self.input_units.scale
-        });
-        candidate::respond(&self.components, impulses.view(), &self.grids).reversed_axes()
+        let mut impulses = Array2::zeros((points.len(), self.points().0));
+        points.iter().enumerate().for_each(|(row, &point)| impulses[[row, point]] = 1.0);
+        self.blend.respond(&impulses).reversed_axes()
     }
 
-    fn diagonal(&self) -> Option<(Candidate, &Gains)> {
-        let component = &self.components[self.outlook.diagonal?];
-        if let Estimate::Gains(gains) = &component.estimate {
-            Some((component.candidate, gains))
-        } else {
-            None
-        }
+    fn diagonal(&self) -> Option<(&Member, &Gains)> {
+        let member = &self.blend.0[self.diagonal?].1;
+        Some((member, member.operator.posterior.gains()?))
     }
 
-    fn standard_inputs<D: Dimension>(&self, inputs: &ArrayRef<f64, D>) -> Result<Array2<f64>> {
-        Ok(self.input_units.standardise(rows(inputs, &self.grids.input, "inputs")?))
+    fn complete<D: Dimension>(&self, inputs: &ArrayRef<f64, D>) -> Result<Completion> {
+        self.law.complete(Functions::on(self.law.domain(), inputs, "inputs")?)
     }
 
-    fn respond(&self, inputs: &Array2<f64>) -> Array2<f64> {
-        self.output_units.restore(
-            self.in_batches(inputs, |inputs| candidate::respond(&self.components, inputs, &self.grids)),
-        )
-    }
-
-    fn in_batches(
+    /// `N` arrays with a row for each input, from those for some rows at a time.
+    fn in_batches<const N: usize>(
         &self,
-        inputs: &Array2<f64>,
-        values: impl Fn(ArrayView2<f64>) -> Array2<f64> + Sync,
-    ) -> Array2<f64> {
-        let (width, points) = self.grids.points();
-        let (size, mut outputs) =
-            ((BATCH / width.max(points)).max(16), Array2::zeros((inputs.nrows(), points)));
-        let batches = outputs
-            .axis_chunks_iter_mut(Axis(0), size)
-            .into_par_iter()
-            .zip(inputs.axis_chunks_iter(Axis(0), size));
-        batches.for_each(|(mut outputs, inputs)| outputs.assign(&values(inputs)));
-        outputs
+        inputs: &Completion,
+        values: impl Fn(&[usize]) -> [Array2<f64>; N] + Sync,
+    ) -> [Array2<f64>; N] {
+        let ((width, points), rows) = (self.points(), Vec::from_iter(0..inputs.values.nrows()));
+        let size = (BATCH / width.max(points)).max(16);
+        let mut all = [(); N].map(|()| Array2::zeros((rows.len(), points)));
+        let mut batches = all.each_mut().map(|all| all.axis_chunks_iter_mut(Axis(0), size));
+        let targets =
+            rows.chunks(size).map(|rows| (rows, batches.each_mut().map(|all| all.next().expect("a batch"))));
+        targets.collect::<Vec<_>>().into_par_iter().for_each(|(rows, targets)| {
+            targets.into_iter().zip(values(rows)).for_each(|(mut target, values)| target.assign(&values));
+        });
+        all
+    }
+
+    /// Each side is a list of channels, of which there is one so far.
+    pub(crate) fn to_store(&self) -> Store {
+        let channel = |domain: &Domain, grid: &Option<Vec<f64>>| {
+            let points = grid.as_deref().filter(|grid| grid.len() == domain.points()).unwrap_or_default();
+            domain.save().array("points", &ArrayView1::from(points))
+        };
+        let inputs = channel(self.law.domain(), &self.input_grid).part("law", self.law.save());
+        let outputs = channel(&self.outputs, &self.output_grid).part("noise", self.noise.save());
+        self.blend
+            .save()
+            .text("kind", "pairs")
+            .list("inputs", [inputs].into_iter())
+            .list("outputs", [outputs].into_iter())
+            .indices("diagonal", self.diagonal.as_slice())
+            .part("novelty", self.novelty.save())
+            .part("plan", self.outlook.save())
+    }
+
+    pub(crate) fn from_store(reader: &Reader) -> Loaded<Self> {
+        reader.choice("kind", &["pairs"], |kind| kind)?;
+        let channel = |side: &str| {
+            if reader.part(side).number("count", 1.0)? > 1.0 {
+                return Err(format!("its {side} have several channels; upgrade oplearn"));
+            }
+            let channel = reader.part(side).part("0");
+            let (domain, grid) = (Domain::load(&channel)?, channel.vector("points", None, ANY)?.to_vec());
+            Ok(((grid.len() == domain.points()).then_some(grid), domain, channel))
+        };
+        let ((input_grid, inputs, input), (output_grid, outputs, output)) =
+            (channel("inputs")?, channel("outputs")?);
+        let blend = Blend::load(reader, [&inputs, &outputs])?;
+        Ok(Self {
+            law: Gaussian::load(&input.part("law"), &inputs)?,
+            noise: Noise::load(&output.part("noise"), outputs.points())?,
+            novelty: Novelty::load(&reader.part("novelty"), &inputs)?,
+            outlook: Outlook::load(&reader.part("plan"), blend.0.len())?,
+            diagonal: reader.indices("diagonal", blend.0.len())?.pop(),
+            outputs,
+            blend,
+            input_grid,
+            output_grid,
+        })
     }
 }
 
-/// The functions as rows. An array of the shape of one function is one function.
-fn rows<D: Dimension>(functions: &ArrayRef<f64, D>, shape: &[usize], what: &str) -> Result<Array2<f64>> {
-    let (rows, found) = flatten(functions, what)?;
-    let points: usize = shape.iter().product();
-    let rows = match (found == shape, functions.shape() == shape || functions.shape() == [points, 1]) {
-        (true, _) => rows,
-        (false, true) => rows.into_shape_with_order((1, points)).expect("as many values"),
-        _ => {
-            return Err(Error::Data(format!(
-                "the {what} have the shape {:?}, but the model takes functions of the shape {shape:?}",
-                functions.shape()
-            )));
-        }
-    };
-    match rows.rows().into_iter().position(|row| row.iter().all(|value| value.is_nan())) {
-        Some(row) => Err(Error::Data(format!("function {} of the {what} has no values; remove it", row + 1))),
-        None => Ok(rows),
-    }
-}
-
-fn shaped(rows: Array2<f64>, shape: &[usize]) -> Result<ArrayD<f64>> {
+fn shaped(rows: Array2<f64>, domain: &Domain) -> Result<ArrayD<f64>> {
     ensure!(
         rows.iter().all(|value| value.is_finite()),
         "the result overflows; check that these functions are in the units of the training data"
     );
-    let full = [&[rows.nrows()], shape].concat();
+    let full = [&[rows.nrows()], domain.shape()].concat();
     Ok(crate::numerics::linalg::standard(rows).into_shape_with_order(full).expect("as many values"))
 }

@@ -1,18 +1,24 @@
 //! From pairs of functions to a model.
 
-use super::calibration::Calibrator;
-use super::pairs::Pairs;
-use super::sample::{MANY, Sample};
-use super::validation::{Folds, Validation, fit_all};
-use super::{Assessment, Candidate, Model, Outlook, Reach, Settings, Structure, candidate, intercept};
+use super::cells::{self, Cells};
+use super::data::Data;
+use super::ensemble::train;
+use super::floor::least_noise;
+use super::forecast::Outlook;
+use super::noise::Calibrator;
+use super::novelty::Novelty;
+use super::task::Task;
+use super::validation::{Part, Trials, Validation};
+use super::{Assessment, Band, Extent, Model, Settings, leaders};
 use crate::Result;
 use crate::error::require;
 use crate::limits::check_memory;
 use crate::numerics::Progress;
 use ndarray::{ArrayRef, Axis, Dimension};
+use rayon::prelude::*;
 
-/// A model counts as diagonal if a diagonal candidate's held-out error is within this factor of the blend's.
-const NEARLY: f64 = 1.1;
+/// A fit is repeated while its bad cells change, since a large one may hide a smaller, but at most this often in all.
+const PASSES: usize = 3;
 
 /// A model, and the evidence for it.
 #[derive(Debug, Clone, PartialEq)]
@@ -49,98 +55,89 @@ impl Settings {
         progress: &Progress,
     ) -> Result<Fit> {
         let (values, given) =
-            ((inputs.len() + outputs.len()) as f64, inputs.shape().first().copied().unwrap_or(1));
-        let kept = (MANY as f64).max(values / given as f64).min(given as f64) / given as f64;
-        // Copies of the data for the folds, and each thread's likelihoods for all points.
-        let by_point = 100.0 * (1 + rayon::current_num_threads()) as f64 * values / given as f64;
-        check_memory("this fit", 8.0 * (values * (2.0 + 30.0 * kept) + by_point))?;
+            ((inputs.len() + outputs.len()) as f64, inputs.shape().first().copied().unwrap_or(1) as f64);
+        // Copies of the data, the rows that are left of them in each fold, and each candidate's arrays for all points.
+        let (points, threads) = (values / given, rayon::current_num_threads() as f64);
+        let kept = points * given.min(points.max(2000.0));
+        check_memory("this fit", 8.0 * (3.0 * values + 30.0 * kept + 100.0 * (1.0 + threads) * points))?;
         if let Some(std) = self.noise_std {
             require!(std > 0.0 && std.is_finite(), "noise", "{std} is not a positive number");
         }
-        self.fit_pairs(Pairs::new(inputs, outputs)?, given, progress)
+        let data = Data::new(inputs, outputs, self.groups.as_deref())?;
+        let mut cells = data.suspects();
+        let (mut fit, mut bad) = self.pass(&data, &cells, progress)?;
+        for _ in 1..PASSES {
+            if bad == cells {
+                break;
+            }
+            cells = bad;
+            (fit, bad) = self.pass(&data, &cells, progress)?;
+        }
+        Ok(fit)
     }
 
-    fn fit_pairs(&self, pairs: Pairs, given: usize, progress: &Progress) -> Result<Fit> {
-        let (list, folds) =
-            (Candidate::list(&pairs, self)?, Folds::new(&pairs, self.groups.as_deref(), given)?);
-        let (candidates, count): (Vec<Candidate>, _) =
-            (list.iter().map(|(candidate, _)| *candidate).collect(), pairs.rows.len());
-        progress.expect(candidates.len() * (folds.count() + 1));
-        let (validation, sample) = rayon::join(
-            || Validation::new(&pairs, &folds, &list, self, progress),
-            || Sample::new(&pairs, &(0..count).collect::<Vec<_>>(), &folds.groups, self),
-        );
-        let (validation, sample) = (validation?, sample?);
+    /// The fit with gaps in these `cells`, and the cells that it finds bad.
+    fn pass(&self, data: &Data, cells: &Cells, progress: &Progress) -> Result<(Fit, Cells)> {
+        let task = Task::new(data.without(cells), data.groups.as_ref(), self)?;
+        let (folds, all) = (task.folds(), Vec::from_iter(0..task.count()));
+        progress.expect(task.candidates.len() * (folds.len() + 1));
+        let (trials, last) =
+            rayon::join(|| Trials::new(&task, &folds, progress), || train(&task, &all, progress));
+        let (ensemble, samples) = last?;
+        let validation = Validation::new(&task, &trials?, &ensemble)?;
 
-        let Validation { blend, errors, residuals, .. } = &validation;
-        let best = |wanted: &dyn Fn(Structure) -> bool| {
-            (0..list.len())
-                .filter(|&at| list[at].1 && wanted(candidates[at].structure))
-                .min_by(|&a, &b| errors[a].total_cmp(&errors[b]))
+        let (leader, diagonal) =
+            (leaders::overall(&task, &validation), leaders::diagonal(&task, &validation));
+        let blend = ensemble.blend(&validation.weights, &[leader, diagonal]);
+        let place = |at: Option<usize>| {
+            blend.0.iter().position(|(_, member)| Some(member.candidate) == at.map(|at| task.candidates[at]))
         };
-        let diagonal = best(&|structure| structure == Structure::Diagonal)
-            .filter(|&at| errors[at] <= NEARLY * residuals.pow2().sum() || self.structure.is_some());
-        let leader = best(&|structure| structure != Structure::Mean);
-        let needed: Vec<usize> = (0..list.len())
-            .filter(|&at| blend.shares(at).sum() > 0.0 || [diagonal, leader].contains(&Some(at)))
-            .collect();
-        (needed.len()..list.len()).for_each(|_| progress.advance());
-        let calibrator = Calibrator::new(&validation, &sample);
-        let (components, assessment) = rayon::join(
-            || fit_all(&needed.iter().map(|&at| candidates[at]).collect::<Vec<_>>(), &sample, progress),
-            || Assessment::new(&pairs, &sample, &validation, &calibrator, &candidates, given, folds.count()),
+        let calibrator = Calibrator::new(&task, &validation, &(blend.noise() * ensemble.information));
+        let held_out_bands = |(index, part): (usize, &Part)| {
+            let noise = calibrator.without(Some(index));
+            let half =
+                |extent| noise.half_widths(&part.prediction, Band::Observation, extent, Assessment::LEVEL);
+            (half(Extent::Pointwise), half(Extent::WholeCurve))
+        };
+        let (noise, (pointwise, whole)): (_, (Vec<_>, Vec<_>)) = rayon::join(
+            || calibrator.without(None),
+            || validation.parts.par_iter().enumerate().map(held_out_bands).unzip(),
         );
-        let mut components = components?;
-        for (component, &at) in components.iter_mut().zip(&needed) {
-            if component.candidate != candidates[at] {
-                return Err(crate::Error::Numerical(format!(
-                    "the candidate `{}` broke down on the full data; fix another structure",
-                    candidates[at]
-                )));
-            }
-            blend.assign(at, component);
-        }
+        let bad = &data.confirm(cells, &task, &validation, &noise)?
+            | &cells::unexplained(&task, &validation, &pointwise);
+        let assessment =
+            Assessment::new(data, data.describe(cells), &task, &samples, &validation, &[pointwise, whole])?;
 
-        let mut calibration = calibrator.without(None);
-        let (mut input_units, mut output_units) = (pairs.input_units.clone(), pairs.output_units.clone());
-        input_units.mean.scaled_add(input_units.scale, &sample.input_mean);
-        output_units.mean.scaled_add(output_units.scale, &sample.output_mean);
-        let (change, remaining) = intercept::denoise(
-            [&input_units, &output_units].map(|units| &units.mean / units.scale),
-            |inputs| candidate::respond(&components, inputs, &pairs.grids),
-            residuals,
-            count,
-            &pairs.grids.output,
-        );
-        output_units.mean.scaled_add(output_units.scale, &change);
-        calibration.intercept *= remaining * (validation.trained_on + 1.0) / count as f64;
-
-        let place = |at: Option<usize>| needed.iter().position(|&needed| Some(needed) == at);
-        // A fold's mean has an error of its own, which is no part of the outputs' variance or of the noise.
-        let values = validation.measured.sum() * (1.0 + 1.0 / validation.trained_on);
+        let sample = &samples[samples.len() - 1];
+        let intercept: f64 = blend
+            .0
+            .iter()
+            .map(|(weight, member)| (weight * &member.origin_variance).mean().unwrap_or(0.0))
+            .sum();
         let outlook = Outlook {
-            pairs: count as u64,
-            trained_on: validation.trained_on.round() as u64,
-            variance: (errors[0] / values).max(1e-300),
-            held_out: residuals.pow2().sum() / values,
-            intercept_share: remaining,
+            pairs: task.count() as u64,
+            trained_on: validation.trained_on().round() as u64,
+            baseline: (validation.baseline / validation.values()).max(f64::MIN_POSITIVE),
+            held_out: validation.error() / validation.values(),
+            intercept: intercept * task.count() as f64,
+            least_noise: self.noise_std.map_or(
+                least_noise(sample, &blend, validation.error() / validation.values())? * ensemble.information,
+                |std| std * std,
+            ),
             leader: place(leader),
-            diagonal: place(diagonal),
         };
-        let reach =
-            Reach::new(&sample, (pairs.inputs.select(Axis(0), &validation.rows) - &sample.input_mean).view());
-        let grids = pairs.grids.clone();
+        let scored: Vec<usize> = validation.parts.iter().flat_map(|part| part.rows.iter().copied()).collect();
         let model = Model {
-            grids,
-            input_units,
-            output_units,
-            components,
-            calibration,
-            reach,
-            outlook,
+            novelty: Novelty::new(sample, &task.inputs.values.select(Axis(0), &scored))?,
+            diagonal: place(diagonal),
+            law: task.law.clone(),
+            outputs: task.outputs.domain.clone(),
             input_grid: None,
             output_grid: None,
+            blend,
+            noise,
+            outlook,
         };
-        Ok(Fit { model, assessment })
+        Ok((Fit { model, assessment }, bad))
     }
 }

@@ -1,101 +1,120 @@
-//! The centred training data that candidates are fitted to.
+//! The complete training data that candidates are fitted to.
 
-use super::pairs::Pairs;
-use super::{Grids, Settings};
+use super::basis::{Bases, Basis};
 use crate::Result;
 use crate::matrix::Spectrum;
 use crate::model::Values;
-use crate::numerics::Transform;
 use crate::numerics::linalg::triangularise;
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 use rayon::prelude::*;
+use std::sync::{Arc, OnceLock};
 
-/// Past this many pairs, tall data are replaced by fewer rows with the same sums of products.
-pub(super) const MANY: usize = 1000;
 /// No noise variance is taken to be below this share of the outputs' variance.
 pub(super) const QUIETEST: f64 = 1e-13;
 
+/// Pairs as their mean, and independent rows that hold the rest. Both are in the data's units.
+pub(super) struct Centred {
+    pub rows: [Array2<f64>; 2],
+    pub means: [Array1<f64>; 2],
+    /// The number of pairs.
+    pub count: f64,
+    /// The number of independent pairs whose mean would be as sure as this one.
+    pub weight: f64,
+}
+
+impl Centred {
+    /// `pairs` gives the inputs and the outputs of a range of rows, and `constant` is the input of the intercept in each.
+    /// Rows past the number of columns add nothing but sums of products, so they are folded in by QR.
+    pub fn new(
+        constant: &Array1<f64>,
+        pairs: impl Fn(std::ops::Range<usize>) -> [Array2<f64>; 2] + Sync,
+    ) -> Self {
+        let (count, weight) = (constant.len(), constant.dot(constant));
+        let [inputs, outputs] = pairs(0..1).map(|first| first.ncols());
+        let height = (16 * (inputs + outputs)).max(4096);
+        let block = |top: usize| {
+            let rows = top..count.min(top + height);
+            let [x, y] = pairs(rows.clone());
+            joined([constant.slice(s![rows]).insert_axis(Axis(1)), x.view(), y.view()], 1)
+        };
+        let shorten =
+            |rows: Array2<f64>| if rows.nrows() > rows.ncols() { triangularise(rows.view()) } else { rows };
+        let blocks: Vec<_> =
+            (0..count).into_par_iter().step_by(height).map(|top| shorten(block(top))).collect();
+        let mut all = shorten(joined(blocks.iter().map(|block| block.view()), 0));
+        let constant = all.column(0).to_owned();
+        let means = constant.dot(&all) / weight;
+        all.rows_mut().into_iter().zip(constant).for_each(|(mut row, share)| row.scaled_add(-share, &means));
+        let sides = [1..1 + inputs, 1 + inputs..1 + inputs + outputs];
+        Self {
+            rows: sides.clone().map(|side| all.slice(s![.., side]).to_owned()),
+            means: sides.map(|side| means.slice(s![side]).to_owned()),
+            count: count as f64,
+            weight,
+        }
+    }
+}
+
+/// Blocks side by side or one above the other, in row-major order.
+fn joined<'a>(blocks: impl IntoIterator<Item = ndarray::ArrayView2<'a, f64>>, axis: usize) -> Array2<f64> {
+    let blocks: Vec<_> = blocks.into_iter().collect();
+    let mut shape = blocks[0].raw_dim();
+    shape[axis] = blocks.iter().map(|block| block.len_of(Axis(axis))).sum();
+    let (mut all, mut start) = (Array2::zeros(shape), 0);
+    for block in blocks {
+        let end = start + block.len_of(Axis(axis));
+        all.slice_axis_mut(Axis(axis), (start..end).into()).assign(&block);
+        start = end;
+    }
+    all
+}
+
+/// Independent rows of a linear model without an intercept, in standard units.
 pub(super) struct Sample<'a> {
     pub inputs: Array2<f64>,
     pub outputs: Array2<f64>,
-    pub input_mean: Array1<f64>,
-    pub output_mean: Array1<f64>,
-    /// The number of pairs, less one for the mean.
+    /// The number of pairs that the rows stand for, less one if they are centred.
     pub freedom: f64,
-    /// The group of each row, unless the rows no longer are pairs.
-    pub groups: Option<Vec<usize>>,
-    pub grids: &'a Grids,
-    /// The inputs' principal components.
-    pub principal: Spectrum,
-    /// A noise variance that the user fixed, in standard units.
+    /// The mean input and output, and the number of independent pairs whose mean would be as sure.
+    pub means: [Array1<f64>; 2],
+    pub weight: f64,
+    /// The standard unit of each input and output point.
+    pub scales: [Array1<f64>; 2],
+    /// In the order of [`Basis::ALL`].
+    pub all_bases: &'a [Arc<Bases>],
+    /// A noise variance that the user fixed.
     pub noise: Option<f64>,
     /// Prior variances that the user fixed, and the factor that brings them to standard units.
     pub prior: Option<(&'a Values, f64)>,
+    /// Whether each input lies outside what the others excite.
+    pub is_designed: bool,
+    pub principal: OnceLock<Result<Spectrum>>,
 }
 
-impl<'a> Sample<'a> {
-    /// The sample of the given `rows`; `groups` covers all pairs.
-    pub fn new(pairs: &'a Pairs, rows: &[usize], groups: &[usize], settings: &'a Settings) -> Result<Self> {
-        let mean = |functions: &Array2<f64>| {
-            rows.iter().fold(Array1::zeros(functions.ncols()), |sum, &row| sum + functions.row(row))
-                / rows.len() as f64
-        };
-        let (input_mean, output_mean) = (mean(&pairs.inputs), mean(&pairs.outputs));
-        let centred = |rows: &[usize]| {
-            (
-                pairs.inputs.select(Axis(0), rows) - &input_mean,
-                pairs.outputs.select(Axis(0), rows) - &output_mean,
-            )
-        };
-        let width = input_mean.len() + output_mean.len();
-        let (inputs, outputs) = if rows.len() > MANY.max(width) {
-            let block = |rows: &[usize]| {
-                let (inputs, outputs) = centred(rows);
-                triangularise(concatenate![Axis(1), inputs, outputs].view())
-            };
-            let blocks: Vec<Array2<f64>> = rows.par_chunks((16 * width).max(4096)).map(block).collect();
-            let stacked = concatenate(Axis(0), &blocks.iter().map(|block| block.view()).collect::<Vec<_>>())
-                .expect("equal widths");
-            let both = triangularise(stacked.view());
-            (
-                both.slice(s![.., ..input_mean.len()]).to_owned(),
-                both.slice(s![.., input_mean.len()..]).to_owned(),
-            )
-        } else {
-            centred(rows)
-        };
-        let gain = pairs.input_units.scale / pairs.output_units.scale;
-        Ok(Self {
-            principal: Spectrum::new(inputs.view(), Array1::ones(inputs.ncols()).view())?,
-            groups: (rows.len() <= MANY).then(|| rows.iter().map(|&row| groups[row]).collect()),
-            freedom: rows.len() as f64 - 1.0,
-            noise: settings.noise_std.map(|std| (std / pairs.output_units.scale).powi(2).max(QUIETEST)),
-            prior: settings.prior.as_ref().map(|prior| (prior, gain * gain)),
-            grids: &pairs.grids,
-            inputs,
-            outputs,
-            input_mean,
-            output_mean,
-        })
+impl Sample<'_> {
+    /// The rows of a model that is known to take the first of `origin` to the second: the mean is one more pair.
+    pub fn through(&self, origin: &[Array1<f64>; 2]) -> Self {
+        let [input, output] = [0, 1].map(|side| (&self.means[side] - &origin[side]) * self.weight.sqrt());
+        let add =
+            |rows: &Array2<f64>, row: Array1<f64>| concatenate![Axis(0), *rows, row.insert_axis(Axis(0))];
+        Self {
+            inputs: add(&self.inputs, input),
+            outputs: add(&self.outputs, output),
+            freedom: self.freedom + 1.0,
+            means: self.means.clone(),
+            scales: self.scales.clone(),
+            principal: OnceLock::new(),
+            ..*self
+        }
     }
 
-    /// The inputs' coefficients.
-    pub fn inputs_in(&self, basis: Transform) -> Array2<f64> {
-        basis.forward(self.inputs.view(), &self.grids.input)
+    pub fn bases(&self, basis: Basis) -> &Arc<Bases> {
+        &self.all_bases[basis as usize]
     }
 
-    /// The outputs' coefficients.
-    pub fn outputs_in(&self, basis: Transform) -> Array2<f64> {
-        basis.forward(self.outputs.view(), &self.grids.output)
+    /// The inputs' principal components.
+    pub fn principal(&self) -> Result<&Spectrum> {
+        let decompose = || Spectrum::new(self.inputs.view(), Array1::ones(self.inputs.ncols()).view());
+        self.principal.get_or_init(decompose).as_ref().map_err(Clone::clone)
     }
-}
-
-/// Σₙ a_nk² for each column k.
-pub(super) fn energies(coefficients: &Array2<f64>) -> Array1<f64> {
-    let mut sums = Array1::zeros(coefficients.ncols());
-    coefficients
-        .rows()
-        .into_iter()
-        .for_each(|row| sums.zip_mut_with(&row, |sum, value| *sum += value * value));
-    sums
 }

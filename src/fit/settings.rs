@@ -16,6 +16,8 @@ pub struct Settings {
     pub prior: Option<Values>,
     /// The standard deviation of white noise at each output point, in the data's units.
     pub noise_std: Option<f64>,
+    /// The operator is linear: a zero input has a zero output.
+    pub no_intercept: bool,
     /// A name for each pair. Pairs of one name are held out together.
     #[serde(skip)]
     pub groups: Option<Vec<String>>,
@@ -40,6 +42,11 @@ impl Settings {
     /// Fixes the noise.
     pub fn noise_std(self, noise_std: f64) -> Self {
         Self { noise_std: Some(noise_std), ..self }
+    }
+
+    /// Removes the intercept.
+    pub fn no_intercept(self) -> Self {
+        Self { no_intercept: true, ..self }
     }
 
     /// Names the group of each pair.

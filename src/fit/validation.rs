@@ -1,196 +1,177 @@
 //! Cross-validation in which every candidate is tuned afresh without the pairs that it is scored on.
 
-use super::blend::{Blend, Part};
-use super::pairs::Pairs;
-use super::sample::{MANY, Sample};
-use super::{Candidate, Component, Settings, candidate};
-use crate::Result;
-use crate::error::require;
-use crate::numerics::{Progress, normals, stream};
-use ndarray::{Array1, Array2, Axis};
+use super::Structure;
+use super::ensemble::{Ensemble, train};
+use super::folds::Fold;
+use super::member::{Blend, Prediction};
+use super::task::Task;
+use super::weights::Products;
+use crate::numerics::Progress;
+use crate::{Error, Result};
+use ndarray::{Array2, Array3, Axis};
 use rayon::prelude::*;
-use std::collections::HashMap;
-use std::ops::Range;
 
-const FOLDS: usize = 5;
-/// With many pairs one split is enough, and it holds out about this many at most.
-const MOST_HELD_OUT: usize = 2000;
-
-/// Which pairs are held out together.
-pub(super) struct Folds {
-    /// The group of each pair.
-    pub groups: Vec<usize>,
-    /// The pairs of each part. A part's blend is weighed on the other parts.
-    parts: Vec<Vec<usize>>,
-    /// The parts that each fold holds out.
-    folds: Vec<Vec<usize>>,
+/// Some held-out pairs, as the candidates that never saw them predict them.
+struct Scored<'a> {
+    rows: &'a [usize],
+    /// 1 where a value was measured, else 0.
+    measured: Array2<f64>,
+    /// For each candidate, its predictions less the measured values, or less nothing in a gap.
+    misses: Array3<f64>,
+    /// The sum of squared residuals of the training outputs' mean.
+    baseline: f64,
 }
 
-impl Folds {
-    /// Groups are dealt out in an order that their values decide, so the order of the rows changes nothing.
-    pub fn new(pairs: &Pairs, names: Option<&[String]>, given: usize) -> Result<Self> {
-        let count = pairs.rows.len();
-        let groups: Vec<usize> = match names {
-            Some(names) => {
-                require!(
-                    names.len() == given,
-                    "groups",
-                    "there are {} group names for {given} pairs; give one for each",
-                    names.len()
-                );
-                let mut first = HashMap::new();
-                pairs
-                    .rows
-                    .iter()
-                    .enumerate()
-                    .map(|(pair, &row)| *first.entry(&names[row]).or_insert(pair))
-                    .collect()
-            }
-            None => (0..count).collect(),
-        };
-        let keys = [&pairs.inputs, &pairs.outputs]
-            .map(|functions| functions.dot(&normals(functions.ncols(), &mut stream(0))));
-        let mut members = vec![(0.0, Vec::new()); count];
-        for (pair, &group) in groups.iter().enumerate() {
-            members[group].0 += keys[0][pair] + 0.618 * keys[1][pair];
-            members[group].1.push(pair);
-        }
-        members.retain(|(_, rows)| !rows.is_empty());
-        members.sort_by(|a, b| b.1.len().cmp(&a.1.len()).then(a.0.total_cmp(&b.0)));
-        require!(
-            members.len() >= 2 && count - members[0].1.len() >= 2,
-            "groups",
-            "at least 2 pairs must lie outside the largest group"
-        );
+/// The folds' fits, before they are weighed.
+pub(super) struct Trials<'a>(Vec<(&'a Fold, Ensemble, Vec<Scored<'a>>)>);
 
-        let single = count > MANY && members.len() >= FOLDS * FOLDS && members[0].1.len() < count / FOLDS;
-        let stride = if single { FOLDS.max(count / MOST_HELD_OUT).min(members.len() / FOLDS) } else { 1 };
-        let mut parts = vec![Vec::new(); FOLDS.min(members.len())];
-        for (_, rows) in members.into_iter().skip(stride / 2).step_by(stride) {
-            parts.iter_mut().min_by_key(|part| part.len()).expect("several parts").extend(rows);
-        }
-        let folds = if single {
-            vec![(0..parts.len()).collect()]
-        } else {
-            (0..parts.len()).map(|part| vec![part]).collect()
+impl<'a> Trials<'a> {
+    pub fn new(task: &Task, folds: &'a [Fold], progress: &Progress) -> Result<Self> {
+        let run = |fold: &'a Fold| {
+            let (ensemble, samples) = train(task, &fold.training, progress)?;
+            drop(samples);
+            let mean = task.measured_mean(&fold.training);
+            let score = |rows: &'a Vec<usize>| {
+                let (inputs, outputs) =
+                    (task.inputs.values.select(Axis(0), rows), task.outputs.values.select(Axis(0), rows));
+                let measured = outputs.mapv(|value| f64::from(!value.is_nan()));
+                let outputs = outputs.mapv(|value| if value.is_nan() { 0.0 } else { value });
+                let mut misses = Array3::zeros((ensemble.fits.len(), rows.len(), outputs.ncols()));
+                for (mut misses, fit) in misses.outer_iter_mut().zip(&ensemble.fits) {
+                    fit.iter().for_each(|fit| misses.assign(&(fit.member.predict(&inputs) - &outputs)));
+                }
+                Scored { rows, baseline: ((outputs - &mean) * &measured).pow2().sum(), measured, misses }
+            };
+            let parts = fold.parts.iter().map(score).collect();
+            Ok((fold, ensemble, parts))
         };
-        Ok(Self { groups, parts, folds })
+        folds.par_iter().with_max_len(1).map(run).collect::<Result<_>>().map(Self)
     }
 
-    pub fn count(&self) -> usize {
-        self.folds.len()
+    fn parts(&self) -> impl Iterator<Item = &Scored<'a>> {
+        self.0.iter().flat_map(|(_, _, parts)| parts)
     }
 }
 
-/// Fits every candidate. One that breaks down numerically is replaced by the mean, and so gets no weight.
-pub(super) fn fit_all(
-    candidates: &[Candidate],
-    sample: &Sample,
-    progress: &Progress,
-) -> Result<Vec<Component>> {
-    let fit = |candidate: &Candidate| {
-        let component = candidate.fit(sample);
-        progress.advance();
-        if let Err(crate::Error::Numerical(_)) = component { Candidate::MEAN.fit(sample) } else { component }
-    };
-    candidates.par_iter().with_max_len(1).map(fit).collect()
-}
-
-/// What cross-validation found, in standard units.
-pub(super) struct Validation {
-    /// The pairs that were held out.
+/// Held-out pairs under the blend, with weights from the other parts.
+pub(super) struct Part {
     pub rows: Vec<usize>,
-    /// Their places in each part.
-    pub parts: Vec<Range<usize>>,
-    /// Each candidate's sum of squared residuals.
-    pub errors: Array1<f64>,
-    pub blend: Blend,
-    /// The blend's residuals, with weights from the other parts. Zero where nothing was measured.
-    pub residuals: Array2<f64>,
     /// 1 where a value was measured, else 0.
     pub measured: Array2<f64>,
-    /// The blend's posterior variances.
-    pub variances: Array2<f64>,
-    /// The mean number of pairs that a fold trained on.
-    pub trained_on: f64,
-    /// The least noise variance that a main candidate assumed.
-    pub least_noise: f64,
+    /// Zero where nothing was measured.
+    pub residuals: Array2<f64>,
+    pub prediction: Prediction,
+}
+
+/// What cross-validation found, in the data's units.
+pub(super) struct Validation {
+    pub parts: Vec<Part>,
+    /// Each candidate's sum of squared residuals, or why it has none.
+    pub errors: Vec<Result<f64, String>>,
+    /// The same sum for the mean of the training outputs: plain or smoothed, whichever is better. Otherwise a good
+    /// intercept would pass for a dependence on the inputs.
+    pub baseline: f64,
+    /// Each candidate's weight at each output point.
+    pub weights: Array2<f64>,
+    /// Each fold's training pairs, and its fits with those weights.
+    pub blends: Vec<(Vec<usize>, Blend)>,
 }
 
 impl Validation {
-    pub fn new(
-        pairs: &Pairs,
-        folds: &Folds,
-        list: &[(Candidate, bool)],
-        settings: &Settings,
-        progress: &Progress,
-    ) -> Result<Self> {
-        let candidates: Vec<Candidate> = list.iter().map(|(candidate, _)| *candidate).collect();
-        let (count, width) = pairs.outputs.dim();
-        let run = |(fold, held): (usize, &Vec<usize>)| {
-            let mut trains = vec![true; count];
-            held.iter().flat_map(|&part| &folds.parts[part]).for_each(|&row| trains[row] = false);
-            let sample = Sample::new(
-                pairs,
-                &(0..count).filter(|&row| trains[row]).collect::<Vec<_>>(),
-                &folds.groups,
-                settings,
-            )?;
-            let mut components = fit_all(&candidates, &sample, progress)?;
-            let parts: Vec<Part> = held
-                .iter()
-                .map(|&part| Part::new(fold, pairs, &folds.parts[part], &sample, &components))
-                .collect();
-            components.iter_mut().for_each(Component::forget_matrix);
-            Ok(((components, sample.freedom + 1.0), parts))
+    /// `last` is the fit to all pairs. A candidate that broke down there, or in any fold, gets no weight.
+    pub fn new(task: &Task, trials: &Trials, last: &Ensemble) -> Result<Self> {
+        let count = task.candidates.len();
+        let error_of = |at: usize| {
+            let mut ensembles = trials.0.iter().map(|(_, ensemble, _)| ensemble).chain([last]);
+            ensembles.try_for_each(|ensemble| ensemble.fits[at].as_ref().map(drop))?;
+            let of_part =
+                |part: &Scored| (&part.misses.index_axis(Axis(0), at) * &part.measured).pow2().sum();
+            let error: f64 = trials.parts().map(of_part).sum();
+            if error.is_finite() { Ok(error) } else { Err("its predictions overflow".to_string()) }
         };
-        let (mut fitted, parts): (Vec<_>, Vec<_>) =
-            folds.folds.par_iter().enumerate().with_max_len(1).map(run).collect::<Result<_>>()?;
-        let parts: Vec<Part> = parts.into_iter().flatten().collect();
+        let errors: Vec<_> = (0..count).into_par_iter().map(error_of).collect();
+        let allowed = || task.allowed().into_iter();
+        let usable: Vec<usize> = allowed().filter(|&at| errors[at].is_ok()).collect();
+        if usable.is_empty() {
+            let reason = |at: usize| {
+                format!("`{}` broke down: {}", task.candidates[at], errors[at].as_ref().unwrap_err())
+            };
+            return Err(Error::Numerical(allowed().map(reason).collect::<Vec<_>>().join("; ")));
+        }
 
-        let blend = Blend::new(parts.iter(), list);
-        fitted.iter_mut().for_each(|(components, _)| {
-            components.iter_mut().enumerate().for_each(|(at, component)| blend.assign(at, component))
-        });
-        let blended = |(index, part): (usize, &Part)| {
-            let others = parts.iter().enumerate().filter(|(other, _)| *other != index).map(|(_, part)| part);
-            Blend::new(others, list).residuals(part).into_iter().collect()
-        };
-        let variances = |part: &Part| {
-            candidate::variances(&fitted[part.fold].0, part.inputs.view(), &pairs.grids)
-                .iter()
-                .copied()
-                .collect::<Vec<f64>>()
-        };
-        let rows = folds.parts.concat();
-        let stacked = |values: Vec<Vec<f64>>| {
-            Array2::from_shape_vec((rows.len(), width), values.concat()).expect("a row for each pair")
-        };
-        let least_noise = |(components, _): &(Vec<Component>, f64)| {
-            components
-                .iter()
-                .filter(|c| c.is_main())
-                .filter_map(Component::noise)
-                .reduce(f64::min)
-                .unwrap_or(0.0)
-        };
-        Ok(Self {
-            least_noise: fitted.iter().map(least_noise).sum::<f64>() / fitted.len() as f64,
-            parts: folds
-                .parts
-                .iter()
-                .scan(0, |end, rows| {
-                    *end += rows.len();
-                    Some(*end - rows.len()..*end)
+        // Outputs of different sizes are weighed apart, or the small ones would count for nothing.
+        let classes = task.units[1].classes();
+        let products_of = |points: &Vec<usize>| {
+            let own = |part: &Scored| {
+                let shape = (count, part.rows.len(), points.len());
+                Array3::from_shape_fn(shape, |(at, row, point)| {
+                    part.misses[[at, row, points[point]]] * part.measured[[row, points[point]]]
                 })
-                .collect(),
-            errors: parts.iter().fold(Array1::zeros(list.len()), |sum, part| sum + part.products.diag()),
-            residuals: stacked(parts.iter().enumerate().map(blended).collect()),
-            measured: pairs.measured.select(Axis(0), &rows).mapv(f64::from),
-            variances: stacked(parts.par_iter().map(variances).collect()),
-            trained_on: fitted.iter().map(|(_, pairs)| pairs).sum::<f64>() / fitted.len() as f64,
-            blend,
-            rows,
+            };
+            Products::new(trials.parts().map(own))
+        };
+        let products: Vec<Products> = classes.par_iter().map(products_of).collect();
+        let weights_without = |skipped: Option<usize>, ensemble: &Ensemble| {
+            let mut weights = Array2::zeros((count, task.outputs.domain.points()));
+            match ensemble.likeliest(task, &usable) {
+                // Where cross-validation is blind, each fit is its own judge.
+                Some(best) if task.is_designed => weights.row_mut(best).fill(1.0),
+                _ => classes.iter().zip(&products).for_each(|(points, products)| {
+                    let own = products.weigh(&usable, skipped);
+                    points.iter().for_each(|&point| weights.column_mut(point).assign(&own));
+                }),
+            }
+            weights
+        };
+        let weights = weights_without(None, last);
+        let blend_of = |(fold, ensemble, _): &(&Fold, Ensemble, _)| {
+            let own = task.is_designed.then(|| weights_without(None, ensemble));
+            (fold.training.clone(), ensemble.blend(own.as_ref().unwrap_or(&weights), &[]))
+        };
+        let blends: Vec<_> = trials.0.iter().map(blend_of).collect();
+        let held = trials.0.iter().zip(&blends).flat_map(|((_, ensemble, parts), (_, blend))| {
+            parts.iter().map(move |part| (ensemble, blend, part))
+        });
+        let blended = |(index, &(ensemble, blend, part)): (usize, &(&Ensemble, &Blend, &Scored))| {
+            let mut misses = Array2::zeros(part.measured.dim());
+            for (own, weights) in part.misses.outer_iter().zip(weights_without(Some(index), ensemble).rows())
+            {
+                if weights.sum() > 0.0 {
+                    misses += &(&own * &weights);
+                }
+            }
+            let residuals = -&misses * &part.measured;
+            let outputs = task.outputs.values.select(Axis(0), part.rows);
+            let mean = misses + outputs.mapv(|value| if value.is_nan() { 0.0 } else { value });
+            let prediction = Prediction { mean, ..blend.prediction(&task.inputs, part.rows) };
+            Part { rows: part.rows.to_vec(), measured: part.measured.clone(), residuals, prediction }
+        };
+        let smoothed =
+            task.candidates.iter().zip(&errors).filter(|(own, _)| own.structure == Structure::Mean);
+        let smoothed = smoothed.filter_map(|(_, error)| error.clone().ok());
+        Ok(Self {
+            parts: held.collect::<Vec<_>>().par_iter().enumerate().map(blended).collect(),
+            baseline: smoothed
+                .fold(trials.parts().map(|part| part.baseline).sum(), f64::min)
+                .max(f64::MIN_POSITIVE),
+            errors,
+            weights,
+            blends,
         })
+    }
+
+    /// The blend's sum of squared residuals.
+    pub fn error(&self) -> f64 {
+        self.parts.iter().map(|part| part.residuals.pow2().sum()).sum()
+    }
+
+    /// The number of values that were scored.
+    pub fn values(&self) -> f64 {
+        self.parts.iter().map(|part| part.measured.sum()).sum::<f64>().max(1.0)
+    }
+
+    /// The mean number of pairs that a fold trained on.
+    pub fn trained_on(&self) -> f64 {
+        self.blends.iter().map(|(rows, _)| rows.len() as f64).sum::<f64>() / self.blends.len() as f64
     }
 }

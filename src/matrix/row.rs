@@ -68,8 +68,28 @@ impl Row {
         self.factor.inverse_factor().map_axis(Axis(1), |row| row.dot(&row))
     }
 
+    /// The posterior covariance of the weights over their prior deviations.
+    pub fn covariance(&self) -> Array2<f64> {
+        let root = self.factor.inverse_factor();
+        product(root.view(), root.t())
+    }
+
+    /// ln det(I + S XᵀX S): how far the data narrow the prior.
+    pub fn ln_determinant(&self) -> f64 {
+        self.factor.ln_determinant()
+    }
+
     /// The posterior variance of x · w for each row x of `inputs`.
     pub fn prediction_variances(&self, inputs: ArrayView2<f64>) -> Array1<f64> {
+        // A few substitutions cost less than the inverse.
+        if inputs.nrows() < 8 {
+            let mut scaled = vec![0.0; inputs.ncols()];
+            return inputs.map_axis(Axis(1), |input| {
+                scaled.iter_mut().zip(input).zip(&self.deviations).for_each(|((to, x), sd)| *to = x * sd);
+                self.factor.solve_lower(&mut scaled);
+                dot(&scaled, &scaled)
+            });
+        }
         let root = self.factor.inverse_factor() * self.deviations.view().insert_axis(Axis(1));
         product(inputs, root.view()).map_axis(Axis(1), |row| row.dot(&row))
     }

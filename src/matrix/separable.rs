@@ -7,6 +7,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 /// The singular value decomposition U diag(s) Vᵀ of the inputs scaled by √b.
 ///
 /// Along V each row's posterior is that of a diagonal problem with the energies s².
+#[derive(Clone)]
 pub(crate) struct Spectrum {
     /// U.
     pub samples: Array2<f64>,

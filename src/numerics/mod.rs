@@ -16,7 +16,7 @@ pub(crate) use search::{least_passing, least_passing_near};
 pub use summary::{Slope, Summary, quantile};
 pub(crate) use summary::{normal_quantile, student_quantile};
 pub use transform::Transform;
-pub(crate) use transform::{frequencies, position};
+pub(crate) use transform::{Planned, Step, frequencies, position};
 
 /// The sample sizes 2^a, …, 2^b.
 ///

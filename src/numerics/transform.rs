@@ -4,6 +4,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewMutD, Axis};
 use num_complex::Complex64;
 use rayon::prelude::*;
 use std::f64::consts::SQRT_2;
+use std::sync::Arc;
 
 /// An orthonormal basis of the functions on a grid. Points are taken as midpoints of equal cells.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,61 +26,23 @@ impl Transform {
     /// # Panics
     /// If the rows do not have that many points.
     pub fn forward(self, functions: ArrayView2<f64>, shape: &[usize]) -> Array2<f64> {
-        self.apply(functions, shape, Step::Forward)
+        self.planned(shape).apply(functions, Step::Forward)
     }
 
     /// The functions with these coefficients.
     pub fn inverse(self, coefficients: ArrayView2<f64>, shape: &[usize]) -> Array2<f64> {
-        self.apply(coefficients, shape, Step::Inverse)
+        self.planned(shape).apply(coefficients, Step::Inverse)
     }
 
-    /// The pointwise variances of functions whose coefficients are independent with these variances.
-    /// For [`Self::Hartley`], k and −k are taken to have equal variances.
-    pub(crate) fn pointwise(self, variances: ArrayView2<f64>, shape: &[usize]) -> Array2<f64> {
-        let mut result = self.apply(variances, shape, Step::Variances);
-        result.mapv_inplace(|variance| variance.max(0.0));
-        result
-    }
-
-    fn apply(self, rows: ArrayView2<f64>, shape: &[usize], step: Step) -> Array2<f64> {
-        let points: usize = shape.iter().product();
-        assert_eq!(rows.ncols(), points, "the rows do not have the stated shape");
-        let mut result = rows.as_standard_layout().into_owned();
-        let values = result.as_slice_mut().expect("standard layout");
-        let batch = points * (1 + 16384 / points);
-        match (self, step) {
-            (Self::Identity, _) => {}
-            (Self::Hartley, Step::Variances) => values.chunks_mut(points).for_each(|row| {
-                let mean = row.iter().sum::<f64>() / points as f64;
-                row.fill(mean);
-            }),
-            (Self::Hartley, _) => {
-                let mut planner = rustfft::FftPlanner::new();
-                let plans: Vec<_> = shape.iter().map(|&n| planner.plan_fft_forward(n)).collect();
-                values.par_chunks_mut(batch).for_each(|rows| {
-                    let mut spectra: Vec<Complex64> = rows.iter().map(Complex64::from).collect();
-                    for (axis, plan) in plans.iter().enumerate() {
-                        let mut scratch = vec![Complex64::ZERO; plan.get_inplace_scratch_len()];
-                        along(&mut spectra, shape, axis, |lane| {
-                            plan.process_with_scratch(lane, &mut scratch)
-                        });
-                    }
-                    let scale = (points as f64).sqrt().recip();
-                    rows.iter_mut().zip(spectra).for_each(|(value, c)| *value = (c.re - c.im) * scale);
-                });
-            }
-            (Self::Sine | Self::Cosine, _) => {
-                let mut planner = rustdct::DctPlanner::new();
-                let plans: Vec<_> = shape.iter().map(|&n| planner.plan_dct2(n)).collect();
-                values.par_chunks_mut(batch).for_each(|rows| {
-                    for (axis, plan) in plans.iter().enumerate() {
-                        let mut scratch = vec![0.0; plan.get_scratch_len()];
-                        along(rows, shape, axis, |lane| self.half_wave(&**plan, lane, &mut scratch, step));
-                    }
-                });
-            }
+    pub(crate) fn planned(self, shape: &[usize]) -> Planned {
+        let (mut fourier, mut half) = (rustfft::FftPlanner::new(), rustdct::DctPlanner::new());
+        let lengths = |wanted: bool| shape.iter().copied().filter(move |_| wanted);
+        Planned {
+            fourier: lengths(self == Self::Hartley).map(|n| fourier.plan_fft_forward(n)).collect(),
+            half: lengths(matches!(self, Self::Sine | Self::Cosine)).map(|n| half.plan_dct2(n)).collect(),
+            transform: self,
+            shape: shape.into(),
         }
-        result
     }
 
     /// One axis of a sine or cosine transform.
@@ -129,10 +92,62 @@ impl Transform {
 }
 
 #[derive(Clone, Copy)]
-enum Step {
+pub(crate) enum Step {
     Forward,
     Inverse,
+    /// To the pointwise variances of functions whose coefficients are independent with these variances.
+    /// For [`Transform::Hartley`], k and −k are taken to have equal variances.
     Variances,
+}
+
+/// A transform for one shape, with the tables for each axis.
+#[derive(Clone)]
+pub(crate) struct Planned {
+    transform: Transform,
+    shape: Vec<usize>,
+    fourier: Vec<Arc<dyn rustfft::Fft<f64>>>,
+    half: Vec<Arc<dyn rustdct::TransformType2And3<f64>>>,
+}
+
+impl std::fmt::Debug for Planned {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{:?} on {:?}", self.transform, self.shape)
+    }
+}
+
+impl Planned {
+    pub fn apply(&self, rows: ArrayView2<f64>, step: Step) -> Array2<f64> {
+        let (shape, points) = (&self.shape, self.shape.iter().product::<usize>());
+        assert_eq!(rows.ncols(), points, "the rows do not have the stated shape");
+        let mut result = rows.as_standard_layout().into_owned();
+        let values = result.as_slice_mut().expect("standard layout");
+        let batch = points * (1 + 16384 / points);
+        match (self.transform, step) {
+            (Transform::Identity, _) => {}
+            (Transform::Hartley, Step::Variances) => values.chunks_mut(points).for_each(|row| {
+                let mean = row.iter().sum::<f64>() / points as f64;
+                row.fill(mean);
+            }),
+            (Transform::Hartley, _) => values.par_chunks_mut(batch).for_each(|rows| {
+                let mut spectra: Vec<Complex64> = rows.iter().map(Complex64::from).collect();
+                for (axis, plan) in self.fourier.iter().enumerate() {
+                    let mut scratch = vec![Complex64::ZERO; plan.get_inplace_scratch_len()];
+                    along(&mut spectra, shape, axis, |lane| plan.process_with_scratch(lane, &mut scratch));
+                }
+                let scale = (points as f64).sqrt().recip();
+                rows.iter_mut().zip(spectra).for_each(|(value, c)| *value = (c.re - c.im) * scale);
+            }),
+            (Transform::Sine | Transform::Cosine, _) => values.par_chunks_mut(batch).for_each(|rows| {
+                for (axis, plan) in self.half.iter().enumerate() {
+                    let mut scratch = vec![0.0; plan.get_scratch_len()];
+                    along(rows, shape, axis, |lane| {
+                        self.transform.half_wave(&**plan, lane, &mut scratch, step)
+                    });
+                }
+            }),
+        }
+        result
+    }
 }
 
 /// Applies `action` to every line along `axis` of each of the functions in `values`.
@@ -209,7 +224,8 @@ mod tests {
                             variances[[0, position(transform, shape, k.map(|k| -k)).unwrap()]];
                     }
                 }
-                let difference = transform.pointwise(variances.view(), shape) - variances.dot(&basis.pow2());
+                let difference = transform.planned(shape).apply(variances.view(), Step::Variances)
+                    - variances.dot(&basis.pow2());
                 assert!(difference.iter().all(|e| e.abs() < 1e-13), "{transform:?} {shape:?}");
             }
         }

@@ -21,14 +21,18 @@ const REPLICATES: usize = 100;
 pub struct Answer {
     /// The least N that reaches the target.
     pub n: Option<u64>,
-    /// Why there is none.
+    /// Why there is none, or the condition under which it does.
     pub reason: Option<String>,
 }
 
 impl std::fmt::Display for Answer {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self.n {
-            Some(n) => write!(f, "N = {n}"),
+            Some(n) => write!(
+                f,
+                "N = {n}{}",
+                self.reason.as_ref().map(|reason| format!(" {reason}")).unwrap_or_default()
+            ),
             None => write!(f, "never: {}", self.reason.as_deref().unwrap_or_default()),
         }
     }

@@ -106,7 +106,7 @@ impl Model {
 
     /// The kernel. For images it is the response to one point, and for a single output the weight of each input.
     pub fn kernel_figure(&self) -> Figure {
-        let (inputs, outputs) = self.grids.points();
+        let (inputs, outputs) = self.points();
         if self.output_shape().len() > 1 {
             let centre = self.input_shape().iter().fold(0, |flat, length| flat * length + length / 2);
             let response = self.kernel(&[centre]);
@@ -200,7 +200,9 @@ impl Fit {
         let mut scores = self.assessment.scores.clone();
         scores.sort_by(|a, b| a.error.total_cmp(&b.error));
         let rows = scores.iter().map(|score| {
-            row![score.candidate.to_string(), score.error, (score.weight > 0.0).then_some(score.weight)]
+            let name =
+                format!("{}{}", score.candidate, if score.failure.is_some() { " (broke down)" } else { "" });
+            row![name, score.error, (score.weight > 0.0).then_some(score.weight)]
         });
         Table::new(
             &["candidate", "held-out error", "weight"],
@@ -276,25 +278,40 @@ impl Fit {
 }
 
 impl Forecast {
-    /// Foretold errors against the number of pairs, above the noise floor.
+    /// Foretold errors against the number of pairs, in their ranges.
     pub fn figure(curve: &[Self]) -> Figure {
         let line = |mark, name, value: fn(&Self) -> f64| {
             Series::new(mark, name, curve.iter().map(|point| (point.n as f64, value(point))))
         };
+        let range = |ends: fn(&Self) -> [f64; 2]| {
+            curve.iter().map(move |point| (point.n as f64, ends(point)[0], ends(point)[1]))
+        };
         let panel = Panel::against_samples("With more pairs", "error over the outputs' variance").with([
-            line(Mark::Line, "new measurements", |point| point.error).colour(0),
-            line(Mark::Line, "noise-free response", |point| point.noise_free_error).colour(1),
-            line(Mark::Dashed, "noise floor", |point| point.noise_floor),
+            line(Mark::Line, "new measurements", |point| point.error)
+                .colour(0)
+                .band(range(|point| point.error_range)),
+            line(Mark::Line, "noise-free response", |point| point.noise_free_error)
+                .colour(1)
+                .band(range(|point| point.noise_free_range)),
+            line(Mark::Dashed, "the noise, at most", |point| point.noise_floor),
         ]);
         panel.into()
     }
 
     /// The same as a table.
     pub fn table(curve: &[Self]) -> Table {
-        Table::new(
-            &["pairs", "error on new measurements", "error on the noise-free response"],
-            curve.iter().map(|p| row![p.n, p.error, p.noise_free_error]),
-        )
+        let of_point =
+            |&Self {
+                 n,
+                 error,
+                 error_range: [low, high],
+                 noise_free_error,
+                 noise_free_range: [least, most],
+                 ..
+             }| { row![n, error, low, high, noise_free_error, least, most] };
+        let columns = ["pairs", "error on new measurements", "at best", "at worst"];
+        let noise_free = ["error on the noise-free response", "noise-free at best", "noise-free at worst"];
+        Table::new(&[&columns[..], &noise_free].concat(), curve.iter().map(of_point))
     }
 }
 

@@ -8,7 +8,7 @@ mod backend;
 
 use crate::{Error, Result};
 pub use backend::BACKEND;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, s};
+use ndarray::{Array1, Array2, ArrayRef2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, s};
 
 /// The matrix product a b.
 pub fn product(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {
@@ -66,12 +66,17 @@ impl Cholesky {
 
     /// Overwrites b with A⁻¹ b.
     pub fn solve(&self, b: &mut [f64]) {
+        self.solve_lower(b);
+        self.solve_upper(b);
+    }
+
+    /// Overwrites b with U⁻ᵀ b.
+    pub(crate) fn solve_lower(&self, b: &mut [f64]) {
         for (i, row) in self.rows().enumerate() {
             let (head, tail) = b.split_at_mut(i + 1);
             head[i] /= row[i];
             tail.iter_mut().zip(&row[i + 1..]).for_each(|(b, u)| *b -= head[i] * u);
         }
-        self.solve_upper(b);
     }
 
     /// Overwrites b with U⁻¹ b.
@@ -147,4 +152,25 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
 /// The same matrix in row-major order.
 pub(crate) fn standard(matrix: Array2<f64>) -> Array2<f64> {
     if matrix.is_standard_layout() { matrix } else { matrix.as_standard_layout().into_owned() }
+}
+
+/// The sum of squares of each column.
+pub(crate) fn energies(rows: &ArrayRef2<f64>) -> Array1<f64> {
+    let mut sums = Array1::zeros(rows.ncols());
+    rows.rows().into_iter().for_each(|row| sums.zip_mut_with(&row, |sum, value| *sum += value * value));
+    sums
+}
+
+/// Rows of `width` values that hold `rows` in these `columns`, and are zero elsewhere.
+pub(crate) fn scattered(rows: &ArrayRef2<f64>, columns: &[usize], width: usize) -> Array2<f64> {
+    let mut all = Array2::zeros((rows.nrows(), width));
+    for (from, mut to) in rows.rows().into_iter().zip(all.rows_mut()) {
+        columns.iter().zip(from).for_each(|(&column, value)| to[column] = *value);
+    }
+    all
+}
+
+/// These `columns` of each row. Unlike `select`, it reads and writes row by row.
+pub(crate) fn gathered(rows: &ArrayRef2<f64>, columns: &[usize]) -> Array2<f64> {
+    Array2::from_shape_fn((rows.nrows(), columns.len()), |(row, at)| rows[[row, columns[at]]])
 }

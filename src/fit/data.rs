@@ -1,0 +1,100 @@
+//! A user's pairs, checked once.
+
+use crate::Result;
+use crate::error::{ensure, require};
+use crate::space::Functions;
+use ndarray::{ArrayRef, Dimension};
+use serde::Serialize;
+use std::collections::HashMap;
+
+/// The inputs or the outputs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    /// The inputs.
+    Inputs,
+    /// The outputs.
+    Outputs,
+}
+
+/// The distinct pairs in which both functions have values.
+pub(super) struct Data {
+    /// The inputs and the outputs.
+    pub sides: [Functions; 2],
+    /// Each pair's row in the user's arrays.
+    pub rows: Vec<usize>,
+    /// For each pair, the first with the same group name.
+    pub groups: Option<Vec<usize>>,
+    /// How many pairs were left out because one function had no values,
+    pub dropped: usize,
+    /// and how many because they repeat an earlier one exactly.
+    pub repeated: usize,
+}
+
+impl Data {
+    pub fn new<D: Dimension, E: Dimension>(
+        inputs: &ArrayRef<f64, D>,
+        outputs: &ArrayRef<f64, E>,
+        names: Option<&[String]>,
+    ) -> Result<Self> {
+        let mut sides = [Functions::new(inputs, "inputs")?, Functions::new(outputs, "outputs")?];
+        let given = sides[0].count();
+        ensure!(
+            given == sides[1].count(),
+            "the inputs have the shape {:?} and the outputs {:?}; each input needs one output",
+            inputs.shape(),
+            outputs.shape()
+        );
+        let named = names.map_or(given, <[String]>::len);
+        require!(
+            named == given,
+            "groups",
+            "there are {named} group names for {given} pairs; give one for each"
+        );
+        let present: Vec<usize> =
+            (0..given).filter(|&row| sides.iter().all(|side| !side.is_empty(row))).collect();
+        let rows = distinct(&sides, &present);
+        let repeated = present.len() - rows.len();
+        let copies =
+            if repeated > 0 { format!(", not counting {repeated} exact copies") } else { String::new() };
+        ensure!(rows.len() >= 3, "a fit needs at least 3 pairs, and there are {}{copies}", rows.len());
+        if rows.len() < given {
+            sides = sides.map(|side| side.select(&rows));
+        }
+        let groups = names.map(|names| {
+            let mut first = HashMap::new();
+            rows.iter().enumerate().map(|(pair, &row)| *first.entry(&names[row]).or_insert(pair)).collect()
+        });
+        Ok(Self { sides, groups, dropped: given - present.len(), repeated, rows })
+    }
+}
+
+/// The `rows` that repeat no earlier one.
+///
+/// Coarse data, such as a few whole numbers in and out, agree by chance, and there every pair is evidence.
+fn distinct(sides: &[Functions; 2], rows: &[usize]) -> Vec<usize> {
+    let values = |row: usize| sides.iter().flat_map(move |side| side.values.row(row).into_iter());
+    let bits = |value: &f64| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
+    let compare = |a: usize, b: usize| values(a).map(bits).cmp(values(b).map(bits));
+    let mut sorted = rows.to_vec();
+    sorted.sort_by(|&a, &b| compare(a, b));
+    let mut first: Vec<usize> = sorted.chunk_by(|&a, &b| compare(a, b).is_eq()).map(|same| same[0]).collect();
+    first.sort_unstable();
+    if first.len() == rows.len() || agree_by_chance(&sides[1], &first) { rows.to_vec() } else { first }
+}
+
+/// Whether the outputs are coarse: every point repeats some value among the N `distinct` pairs, and the points' values
+/// have fewer than N⁴ combinations. With more, no two of N pairs agree by chance, even if they share half their digits.
+fn agree_by_chance(outputs: &Functions, distinct: &[usize]) -> bool {
+    let variety = |point: ndarray::ArrayView1<f64>| {
+        let mut values: Vec<f64> =
+            distinct.iter().map(|&row| point[row]).filter(|value| !value.is_nan()).collect();
+        values.sort_by(f64::total_cmp);
+        values.dedup();
+        (values.len().max(1) as f64).ln()
+    };
+    let points = outputs.values.columns().into_iter();
+    let (most, all) = points.map(variety).fold((0.0f64, 0.0), |(most, all), ln| (most.max(ln), all + ln));
+    let pairs = (distinct.len() as f64).ln();
+    most < pairs && all < 4.0 * pairs
+}

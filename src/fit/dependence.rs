@@ -1,0 +1,54 @@
+//! Pairs whose noise is shared within groups, or carried from row to row, and the rows that make it independent.
+
+use super::screen::{Classes, members};
+use ndarray::{Array2, Axis};
+
+/// The correlation of the noise between pairs.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Dependence<'a> {
+    None,
+    /// Any two pairs of a group have this correlation.
+    Grouped(&'a Classes, f64),
+    /// Rows that are d apart have its d-th power.
+    Serial(f64),
+}
+
+impl Dependence<'_> {
+    /// Multiplies `values`, which belong to these `rows` in order, by an inverse root of their correlation matrix.
+    /// Returns that matrix's log determinant.
+    pub fn whiten(self, rows: &[usize], values: &mut Array2<f64>) -> f64 {
+        let mut ln_determinant = 0.0;
+        match self {
+            Self::None => {}
+            Self::Grouped(groups, correlation) => {
+                let mut first = std::collections::HashMap::new();
+                let own = rows
+                    .iter()
+                    .enumerate()
+                    .map(|(at, &row)| *first.entry(groups[row]).or_insert(at))
+                    .collect();
+                for places in members(&own) {
+                    // The eigenvalues along the group's mean, and across it.
+                    let (size, across) = (places.len() as f64, 1.0 - correlation);
+                    let along = across + size * correlation;
+                    let mean = values.select(Axis(0), &places).sum_axis(Axis(0)) / size;
+                    for &at in &places {
+                        let whitened = (&values.row(at) - &mean) / across.sqrt() + &mean / along.sqrt();
+                        values.row_mut(at).assign(&whitened);
+                    }
+                    ln_determinant += along.ln() + (size - 1.0) * across.ln();
+                }
+            }
+            Self::Serial(correlation) => {
+                for at in (1..rows.len()).rev() {
+                    let carried = correlation.powf((rows[at] - rows[at - 1]) as f64);
+                    let fresh = 1.0 - carried * carried;
+                    let whitened = (&values.row(at) - &values.row(at - 1) * carried) / fresh.sqrt();
+                    values.row_mut(at).assign(&whitened);
+                    ln_determinant += fresh.ln();
+                }
+            }
+        }
+        ln_determinant
+    }
+}

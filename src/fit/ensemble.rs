@@ -1,0 +1,95 @@
+//! Training: the same function in every fold and at the end.
+
+use super::gaps::Working;
+use super::member::Blend;
+use super::sample::Sample;
+use super::task::Task;
+use super::trained::Trained;
+use crate::numerics::Progress;
+use crate::{Error, Result};
+use ndarray::Array2;
+use rayon::prelude::*;
+
+/// With gaps, the candidates are compared on better and better working outputs, at most this often.
+const ROUNDS: usize = 3;
+
+/// Every candidate's fit to some pairs.
+pub(super) struct Ensemble {
+    /// In the order of the task's candidates. One that broke down has the reason instead.
+    pub fits: Vec<Result<Trained, String>>,
+    /// The fits' noise variance is that of a measurement over this.
+    pub information: f64,
+}
+
+/// Fits the candidates to these `rows`. Also returns their samples: as given, and rescaled if any candidate is.
+pub(super) fn train<'a>(
+    task: &'a Task,
+    rows: &[usize],
+    progress: &Progress,
+) -> Result<(Ensemble, Vec<Sample<'a>>)> {
+    let fit_all = |working: &Working, progress: &Progress| {
+        let centred = task.centred(rows, &working.outputs, task.dependence());
+        let kinds = 1 + usize::from(task.candidates.iter().any(|candidate| candidate.rescaled));
+        let samples: Vec<Sample> =
+            (0..kinds).map(|kind| task.sample(&centred, kind > 0, working.information)).collect();
+        drop(centred);
+        let fits = task.candidates.par_iter().with_max_len(1).map(|&candidate| {
+            let fit = Trained::new(candidate, &samples[usize::from(candidate.rescaled)], task);
+            progress.advance();
+            survive(fit)
+        });
+        Ok::<_, Error>((
+            Ensemble { fits: fits.collect::<Result<_>>()?, information: working.information },
+            samples,
+        ))
+    };
+    let mut working = Working::first(task, rows);
+    let mut trained = fit_all(&working, progress)?;
+    for _ in 0..if task.has_gaps() { ROUNDS } else { 0 } {
+        let Some(leader) = trained.0.likeliest(task, &task.allowed()) else { break };
+        let Ok(Some(better)) = survive(working.improve(task, rows, task.candidates[leader]))? else { break };
+        working = better;
+        trained = fit_all(&working, &Progress::default())?;
+    }
+    Ok(trained)
+}
+
+/// A numerical breakdown is the candidate's own. Only a bad setting, or a lack of memory, stops the fit.
+fn survive<T>(result: Result<T>) -> Result<Result<T, String>> {
+    match result {
+        Err(Error::Numerical(reason) | Error::Data(reason)) => Ok(Err(reason)),
+        other => other.map(Ok),
+    }
+}
+
+impl Ensemble {
+    /// The place of the candidate of greatest marginal likelihood, `among` some.
+    ///
+    /// On designed inputs, calling a part of the operator noise fits about as well as the truth. So each step of
+    /// presumption must gain a tenth of a unit for each value and a unit for each point, which chance does not.
+    pub fn likeliest(&self, task: &Task, among: &[usize]) -> Option<usize> {
+        let evidence = |&at: &usize| {
+            let Trained { member, ln_evidence, .. } = self.fits[at].as_ref().ok()?;
+            let step = if task.is_designed {
+                (1.0 + 0.1 * task.count() as f64) * member.scales[1].len() as f64
+            } else {
+                0.0
+            };
+            Some((at, ln_evidence - step * f64::from(member.candidate.structure.family().presumption)))
+        };
+        among.iter().filter_map(evidence).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)
+    }
+
+    /// The members that have weight, and those that are `kept` anyway.
+    pub fn blend(&self, weights: &Array2<f64>, kept: &[Option<usize>]) -> Blend {
+        let wanted =
+            (0..self.fits.len()).filter(|&at| weights.row(at).sum() > 0.0 || kept.contains(&Some(at)));
+        Blend(
+            wanted
+                .filter_map(|at| {
+                    Some((weights.row(at).to_owned(), self.fits[at].as_ref().ok()?.member.clone()))
+                })
+                .collect(),
+        )
+    }
+}

@@ -1,0 +1,187 @@
+//! The posterior (4.3) under any prior, on blocks of neighbouring modes, so that no large operator is ever dense.
+
+mod fit;
+mod solve;
+
+pub(super) use fit::{Entries, Sorted, fit};
+
+use super::{Bases, CURVE_MODES, Posterior, Signals};
+use crate::Result;
+use crate::fit::prior::{representatives, split};
+use crate::matrix::{Row, Spectrum};
+use crate::numerics::linalg::{energies, gathered, product};
+use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
+use ndarray::{Array1, Array2, Axis, concatenate, s};
+use rayon::prelude::*;
+use std::convert::Infallible;
+use std::sync::Arc;
+
+/// On the grid, a row's prior is taken to reach over this many points in a learning curve.
+const WINDOW: usize = 96;
+
+/// Some output modes, and the input modes that may act on them. No other entry of those rows does.
+#[derive(Debug)]
+struct Block {
+    outputs: Vec<usize>,
+    inputs: Vec<usize>,
+    mean: Array2<f64>,
+    prior: Array2<f64>,
+}
+
+#[derive(Debug)]
+struct Blocks {
+    /// An output mode that is in none has no response.
+    blocks: Vec<Block>,
+    noise: Array1<f64>,
+    /// Rows R with Rᵀ R = Xᵀ X.
+    design: Array2<f64>,
+    /// The degrees of freedom behind R.
+    freedom: f64,
+}
+
+pub(super) fn load(reader: &Reader, [inputs, outputs]: &Bases) -> Loaded<Arc<dyn Posterior>> {
+    let block = |reader: &Reader| {
+        let (outputs, inputs) =
+            (reader.indices("outputs", outputs.modes())?, reader.indices("inputs", inputs.modes())?);
+        if outputs.is_empty() || inputs.is_empty() {
+            return Err(reader.damaged("mean"));
+        }
+        let matrix = |name, least| reader.matrix(name, outputs.len(), inputs.len(), least);
+        Ok(Block { mean: matrix("mean", ANY)?, prior: matrix("prior", 0.0)?, outputs, inputs })
+    };
+    Ok(Arc::new(Blocks {
+        blocks: reader.list("blocks", block)?,
+        noise: reader.vector("noise", outputs.modes(), POSITIVE)?,
+        design: reader.matrix("design", None, inputs.modes(), ANY)?,
+        freedom: reader.number("freedom", 1.0)?,
+    }))
+}
+
+impl Blocks {
+    /// Puts each block's `values`, which it gets from its own columns of `inputs`, in its output modes.
+    fn assemble<E>(
+        &self,
+        inputs: &Array2<f64>,
+        values: impl Fn(&Block, Array2<f64>) -> Result<Array2<f64>, E>,
+    ) -> Result<Array2<f64>, E> {
+        let mut all = Array2::zeros((inputs.nrows(), self.noise.len()));
+        for block in &self.blocks {
+            let own = values(block, gathered(inputs, &block.inputs))?;
+            for (from, mut to) in own.rows().into_iter().zip(all.rows_mut()) {
+                block.outputs.iter().zip(from).for_each(|(&mode, value)| to[mode] = *value);
+            }
+        }
+        Ok(all)
+    }
+
+    /// Each row's strongest modes are treated jointly, and the others one by one.
+    fn block_variances(&self, block: &Block, inputs: Array2<f64>) -> Array2<f64> {
+        let (design, by_mode) =
+            (gathered(&self.design, &block.inputs), inputs.t().as_standard_layout().into_owned());
+        let (gram, mut weak) = (product(design.t(), design.view()), block.prior.clone());
+        let (energy, nothing) = (gram.diag().to_owned(), Array1::zeros(block.inputs.len()));
+        let mut variances = Array2::zeros((block.outputs.len(), inputs.nrows()));
+        let rows = variances.outer_iter_mut().into_par_iter().zip(weak.outer_iter_mut()).zip(&block.outputs);
+        rows.for_each(|((mut variances, mut weak), &mode)| {
+            let (strong, added) = split(weak.view(), &energy, self.noise[mode], self.freedom);
+            let (prior, noise) = (weak.select(Axis(0), &strong), self.noise[mode] + added.sum());
+            if !strong.is_empty() {
+                let row = Row::from_products(&gram, nothing.view(), 0.0, &strong, prior.clone(), noise)
+                    .unwrap_or_else(|_| {
+                        Row::exact(
+                            gathered(&design, &strong).view(),
+                            Array1::zeros(design.nrows()).view(),
+                            prior.view(),
+                            noise,
+                        )
+                    });
+                let own = Array2::from_shape_fn((strong.len(), inputs.nrows()), |(k, row)| {
+                    by_mode[[strong[k], row]]
+                });
+                variances.assign(&row.prediction_variances(own.t()));
+            }
+            weak.zip_mut_with(&energy, |prior, energy| *prior /= 1.0 + *prior * energy / noise);
+            strong.iter().for_each(|&k| weak[k] = 0.0);
+        });
+        (variances + product(weak.view(), by_mode.pow2().view())).reversed_axes()
+    }
+
+    /// Neighbouring points of an input are far from independent. These are the eigenvalues of their covariance, pooled
+    /// along the curve and weighted by the prior of the middle row around its peak.
+    fn local_strengths(&self) -> Option<Array1<f64>> {
+        let block = self.blocks.get(self.blocks.len() / 2)?;
+        let (prior, points) = (block.prior.row(block.outputs.len() / 2), self.design.ncols());
+        let (width, peak) = (
+            prior.len().min(WINDOW).min(points),
+            (0..prior.len()).max_by(|&a, &b| prior[a].total_cmp(&prior[b]))?,
+        );
+        let first = peak.saturating_sub(width / 2).min(prior.len() - width);
+        let starts = (0..=points - width).step_by(points.div_ceil(16));
+        let windows: Vec<_> = starts.map(|start| self.design.slice(s![.., start..start + width])).collect();
+        let spectrum =
+            Spectrum::new(concatenate(Axis(0), &windows).ok()?.view(), prior.slice(s![first..first + width]));
+        Some(spectrum.ok()?.values.pow2() / (self.freedom * windows.len() as f64))
+    }
+}
+
+impl Posterior for Blocks {
+    fn respond(&self, _: &Bases, inputs: &Array2<f64>) -> Array2<f64> {
+        let Ok(all) =
+            self.assemble::<Infallible>(inputs, |block, inputs| Ok(product(inputs.view(), block.mean.t())));
+        all
+    }
+
+    fn variances(&self, _: &Bases, inputs: &Array2<f64>) -> Array2<f64> {
+        let Ok(all) =
+            self.assemble::<Infallible>(inputs, |block, inputs| Ok(self.block_variances(block, inputs)));
+        all
+    }
+
+    fn noise(&self) -> &Array1<f64> {
+        &self.noise
+    }
+
+    fn smooth(&self, _: &Bases, inputs: &Array2<f64>, outputs: &Array2<f64>) -> Result<Array2<f64>> {
+        self.assemble(inputs, |block, inputs| {
+            let (outputs, noise) =
+                (gathered(outputs, &block.outputs), self.noise.select(Axis(0), &block.outputs));
+            let mean = solve::mean([inputs.view(), outputs.view()], &block.prior, &noise, self.freedom)?;
+            Ok(product(inputs.view(), mean.t()))
+        })
+    }
+
+    fn signals(&self, [_, outputs]: &Bases) -> Vec<Signals> {
+        if outputs.is_grid() {
+            let (modes, noise) = (self.noise.len() as f64, self.noise.mean().unwrap_or(0.0));
+            return Vec::from_iter(self.local_strengths().map(|strengths| Signals {
+                modes,
+                noise,
+                strengths,
+            }));
+        }
+        let power = energies(&self.design) / self.freedom;
+        let of_mode = |(mode, modes): (usize, f64)| {
+            let mut places =
+                self.blocks.iter().map(|block| (block, block.outputs.iter().position(|&own| own == mode)));
+            let (block, row) = places.find_map(|(block, row)| Some((block, row?)))?;
+            let strengths = power.select(Axis(0), &block.inputs) * block.prior.row(row);
+            Some(Signals { modes, noise: self.noise[mode], strengths })
+        };
+        representatives(outputs, &self.noise, CURVE_MODES).into_iter().filter_map(of_mode).collect()
+    }
+
+    fn save(&self) -> Store {
+        let block = |block: &Block| {
+            Store::default()
+                .indices("outputs", &block.outputs)
+                .indices("inputs", &block.inputs)
+                .array("mean", &block.mean)
+                .array("prior", &block.prior)
+        };
+        Store::default()
+            .list("blocks", self.blocks.iter().map(block))
+            .array("noise", &self.noise)
+            .array("design", &self.design)
+            .number("freedom", self.freedom)
+    }
+}

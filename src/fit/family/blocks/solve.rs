@@ -1,0 +1,53 @@
+//! The posterior mean of one block.
+
+use crate::Result;
+use crate::fit::prior::split;
+use crate::matrix::{Posterior, Row, Statistics};
+use crate::numerics::linalg::{gathered, product};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+
+/// The mean (4.3) for these inputs and outputs.
+pub(super) fn exact(
+    [x, y]: [ArrayView2<f64>; 2],
+    prior: &Array2<f64>,
+    noise: &Array1<f64>,
+) -> Result<Array2<f64>> {
+    Ok(Posterior::with_coloured_noise(&Statistics::from_pairs(&x, &y)?, prior, noise)?.mean().clone())
+}
+
+/// Nearly the same, in a third of the time. A row is solved on its strong modes alone if the others, taken as noise, add
+/// less than half to it, and to the error that the fit has anyway.
+pub(super) fn mean(
+    [x, y]: [ArrayView2<f64>; 2],
+    prior: &Array2<f64>,
+    noise: &Array1<f64>,
+    freedom: f64,
+) -> Result<Array2<f64>> {
+    let (gram, crosses) = (product(x.t(), x), product(y.t(), x));
+    let (energy, mut mean, mut others) = (gram.diag().to_owned(), Array2::zeros(prior.dim()), Vec::new());
+    for (j, prior) in prior.rows().into_iter().enumerate() {
+        let (strong, weak) = split(prior, &energy, noise[j], freedom);
+        let is_slight = weak.sum() <= 0.5 * noise[j] * ((strong.len() + 10) as f64 / freedom).min(1.0);
+        let row = || {
+            Row::from_products(
+                &gram,
+                crosses.row(j),
+                0.0,
+                &strong,
+                prior.select(Axis(0), &strong),
+                noise[j] + weak.sum(),
+            )
+        };
+        match is_slight.then(row) {
+            Some(Ok(row)) => strong.iter().zip(row.mean()).for_each(|(&k, value)| mean[[j, k]] = value),
+            _ => others.push(j),
+        }
+    }
+    if !others.is_empty() {
+        let (y, prior, noise) =
+            (gathered(&y, &others), prior.select(Axis(0), &others), noise.select(Axis(0), &others));
+        let solved = exact([x.view(), y.view()], &prior, &noise)?;
+        others.into_iter().zip(solved.rows()).for_each(|(j, row)| mean.row_mut(j).assign(&row));
+    }
+    Ok(mean)
+}

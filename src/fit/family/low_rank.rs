@@ -1,0 +1,197 @@
+//! The posterior under a prior a_j b_k, kept as factors so that no dense operator is formed. The ridge and the
+//! separable family share it.
+
+use super::{Bases, CURVE_MODES, Fitted, Posterior, Signals, relative_logarithms};
+use crate::Result;
+use crate::fit::prior::{Independent, NoiseTerms, Part, Regression, Terms, Variance, representatives, tune};
+use crate::fit::sample::Sample;
+use crate::matrix::Spectrum;
+use crate::numerics::linalg::{energies, product};
+use crate::space::Expansion;
+use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
+use ndarray::{Array1, Array2, Axis};
+use std::sync::Arc;
+
+/// The prior is tuned on this many output modes.
+const TUNED_MODES: usize = 48;
+
+/// With d = x · directions, the response is d · weightsᵀ.
+#[derive(Debug)]
+struct LowRank {
+    /// K × r.
+    directions: Array2<f64>,
+    /// J × r.
+    weights: Array2<f64>,
+    /// The inputs' singular value along each direction.
+    values: Array1<f64>,
+    /// b_k.
+    input_prior: Array1<f64>,
+    /// How much of Σ b_k x_k² each d² accounts for. The rest lies where no input went.
+    explained: Array1<f64>,
+    /// a_j / γ_j².
+    ratios: Array1<f64>,
+    /// γ_j².
+    noise: Array1<f64>,
+    /// An estimate of the eigenvalues of the inputs' covariance, each times its prior factor.
+    power: Array1<f64>,
+}
+
+/// One choice of b_k.
+pub(super) struct InputPrior {
+    pub spectrum: Spectrum,
+    pub variances: Array1<f64>,
+    /// As in [`LowRank`].
+    pub explained: Array1<f64>,
+    /// The variances of the inputs' cosines, times their prior. They stand in for the eigenvalues where there are too
+    /// few pairs to see those.
+    pub by_mode: Array1<f64>,
+}
+
+/// Output modes along the left singular vectors of the inputs.
+struct Projected<'a> {
+    values: &'a Array1<f64>,
+    /// J × r.
+    along: Array2<f64>,
+    /// What is left of each mode's sum of squares, and its degrees of freedom.
+    rest: (Array1<f64>, f64),
+}
+
+impl<'a> Projected<'a> {
+    fn new(spectrum: &'a Spectrum, outputs: &Array2<f64>, freedom: f64) -> Self {
+        let along = product(outputs.t(), spectrum.samples.view());
+        let rest = energies(&(outputs - product(spectrum.samples.view(), along.t())));
+        Self { values: &spectrum.values, rest: (rest, (freedom - along.ncols() as f64).max(0.0)), along }
+    }
+
+    fn parts(&self, mode: usize) -> impl Iterator<Item = Part> {
+        let seen = self.along.row(mode).into_iter().zip(self.values);
+        let rest = Part { energy: 0.0, square: self.rest.0[mode], count: self.rest.1 };
+        seen.map(|(y, value)| Part { energy: value * value, square: y * y, count: 1.0 }).chain([rest])
+    }
+}
+
+/// The fit under the input prior of greatest marginal likelihood. ln a_j is a curve in ln j, and may follow the
+/// outputs' own variances.
+pub(super) fn fit(sample: &Sample, modes: &Expansion, priors: Vec<InputPrior>) -> Result<Fitted> {
+    let outputs = modes.coefficients(&sample.outputs);
+    let colour = energies(&outputs) / sample.freedom;
+    let relative = relative_logarithms(&colour, f64::INFINITY);
+    let (chosen, counts): (Vec<usize>, Vec<f64>) =
+        representatives(modes, &colour, TUNED_MODES).into_iter().unzip();
+    let some = outputs.select(Axis(1), &chosen);
+    let attempt = |prior: InputPrior| {
+        let (projected, mut terms) =
+            (Projected::new(&prior.spectrum, &some, sample.freedom), Terms::default());
+        // At the start, half of each mode's variance is signal.
+        let power = (prior.spectrum.values.pow2().sum() / sample.freedom).max(1e-30);
+        let level = ((colour[0] + 1e-30) / (2.0 * power)).ln() - relative[0];
+        let scale = terms.curve(modes.ln_range(), 0.7, 2.0, Terms::FREE, |_| level);
+        let follows = terms.value(1.0, 1.0);
+        let variance = |mode: usize| {
+            Variance::<3>::new(0.0, &[&scale.at(modes.ln_number(mode)), &[(follows, relative[mode])]])
+        };
+        // With one impulse at each point, ridge cannot tell noise from signal. It then stays where least squares is.
+        let white = if sample.is_designed && modes.is_grid() { 1e-8 } else { 0.5 };
+        let noise = NoiseTerms::new(&mut terms, sample, modes, &colour, [white, 0.2]);
+        let regression = |(at, &mode): (usize, &usize)| Regression {
+            weight: counts[at],
+            prior: vec![variance(mode)],
+            noise: noise.parts(mode),
+            likelihood: Independent(projected.parts(at).collect()),
+        };
+        let tuned = tune(&terms, &chosen.iter().enumerate().map(regression).collect::<Vec<_>>())?;
+        let scales = Array1::from_shape_fn(modes.modes(), |mode| variance(mode).at(&tuned.parameters));
+        let noise = noise.at(&tuned.parameters);
+        let of_row = |(at, &mode): (usize, &usize)| {
+            counts[at] * Independent::ln_evidence(projected.parts(at), scales[mode], noise[mode])
+        };
+        let score = chosen.iter().enumerate().map(of_row).sum::<f64>();
+        Ok((score, scales, noise, tuned.price, prior))
+    };
+    let attempts = priors.into_iter().map(attempt).collect::<Result<Vec<_>>>()?;
+    let (_, scales, noise, price, InputPrior { spectrum, variances, explained, by_mode }) =
+        attempts.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("an input prior");
+
+    let (projected, ratios) = (Projected::new(&spectrum, &outputs, sample.freedom), &scales / &noise);
+    let of_mode = |mode: usize| Independent::ln_evidence(projected.parts(mode), scales[mode], noise[mode]);
+    let ln_evidence = (0..modes.modes()).map(of_mode).sum::<f64>() - price;
+    let sees_all = 1.2 * (spectrum.values.len() as f64) < sample.freedom;
+    let posterior = LowRank {
+        weights: spectrum.weights(projected.along, ratios.view()),
+        power: if sees_all { spectrum.values.pow2() / sample.freedom } else { by_mode },
+        directions: spectrum.directions,
+        values: spectrum.values,
+        input_prior: variances,
+        explained,
+        ratios,
+        noise,
+    };
+    Ok(Fitted { posterior: Arc::new(posterior), ln_evidence })
+}
+
+pub(super) fn load(reader: &Reader, bases: &Bases) -> Loaded<Arc<dyn Posterior>> {
+    let ([inputs, outputs], values) =
+        (bases.each_ref().map(Expansion::modes), reader.vector("values", None, 0.0)?);
+    Ok(Arc::new(LowRank {
+        directions: reader.matrix("directions", inputs, values.len(), ANY)?,
+        weights: reader.matrix("weights", outputs, values.len(), ANY)?,
+        input_prior: reader.vector("input_prior", inputs, 0.0)?,
+        explained: reader.vector("explained", values.len(), 0.0)?,
+        ratios: reader.vector("ratios", outputs, 0.0)?,
+        noise: reader.vector("noise", outputs, POSITIVE)?,
+        power: reader.vector("power", None, 0.0)?,
+        values,
+    }))
+}
+
+impl LowRank {
+    /// The share of the prior variance that is left, for each output mode and direction.
+    fn left(&self) -> Array2<f64> {
+        Array2::from_shape_fn(self.weights.dim(), |(j, r)| {
+            1.0 / (1.0 + self.ratios[j] * self.values[r].powi(2))
+        })
+    }
+}
+
+impl Posterior for LowRank {
+    fn respond(&self, _: &Bases, inputs: &Array2<f64>) -> Array2<f64> {
+        product(product(inputs.view(), self.directions.view()).view(), self.weights.t())
+    }
+
+    fn variances(&self, _: &Bases, inputs: &Array2<f64>) -> Array2<f64> {
+        let seen = product(inputs.view(), self.directions.view()).pow2();
+        let unseen =
+            (inputs.pow2().dot(&self.input_prior) - seen.dot(&self.explained)).mapv(|rest| rest.max(0.0));
+        (product(seen.view(), self.left().t()) + unseen.insert_axis(Axis(1))) * (&self.ratios * &self.noise)
+    }
+
+    fn noise(&self) -> &Array1<f64> {
+        &self.noise
+    }
+
+    fn smooth(&self, _: &Bases, inputs: &Array2<f64>, outputs: &Array2<f64>) -> Result<Array2<f64>> {
+        let seen = product(inputs.view(), self.directions.view());
+        let weights =
+            product(outputs.t(), seen.view()) * self.left() * self.ratios.view().insert_axis(Axis(1));
+        Ok(product(seen.view(), weights.t()))
+    }
+
+    fn signals(&self, [_, outputs]: &Bases) -> Vec<Signals> {
+        let scales = &self.ratios * &self.noise;
+        let of_mode =
+            |(mode, modes)| Signals { modes, noise: self.noise[mode], strengths: &self.power * scales[mode] };
+        representatives(outputs, &scales, CURVE_MODES).into_iter().map(of_mode).collect()
+    }
+
+    fn save(&self) -> Store {
+        Store::default()
+            .array("directions", &self.directions)
+            .array("weights", &self.weights)
+            .array("values", &self.values)
+            .array("input_prior", &self.input_prior)
+            .array("explained", &self.explained)
+            .array("ratios", &self.ratios)
+            .array("noise", &self.noise)
+            .array("power", &self.power)
+    }
+}

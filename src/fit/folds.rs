@@ -1,0 +1,58 @@
+//! Which pairs are held out together: by pair, by group, or in blocks.
+
+use super::screen::{Classes, members};
+use ndarray::Array1;
+
+const FOLDS: usize = 5;
+/// Data of few values get up to twice as many folds, which weigh the candidates better, while all folds together hold
+/// no more than this.
+const FEW_VALUES: usize = 1 << 14;
+/// Folds are run until this many independent groups have been held out, and about half as many pairs are scored at
+/// most. That fixes an error to a few per cent.
+const ENOUGH: usize = 4000;
+
+pub(super) struct Fold {
+    /// The pairs that it trains on, in order.
+    pub training: Vec<usize>,
+    /// The held-out pairs that it scores, in parts. A part's weights and bands come from the other parts.
+    pub parts: Vec<Vec<usize>>,
+}
+
+/// Groups are dealt out in the order of their `keys`, so the order of the rows changes nothing. With a `gap`, they are
+/// cut into blocks as they come instead, and that many groups on either side of a block are not trained on.
+pub(super) fn folds(groups: &Classes, gap: Option<usize>, keys: &Array1<f64>, values: usize) -> Vec<Fold> {
+    let (count, members) = (groups.len(), members(groups));
+    let mut dealt: Vec<Vec<usize>> =
+        vec![Vec::new(); (FEW_VALUES / values).clamp(FOLDS, 2 * FOLDS).min(members.len())];
+    if gap.is_some() {
+        let folds = dealt.len();
+        (0..members.len()).for_each(|group| dealt[group * folds / members.len()].push(group));
+    } else {
+        let key = |group: usize| members[group].iter().map(|&row| keys[row]).sum::<f64>();
+        let mut order: Vec<(usize, f64)> = (0..members.len()).map(|group| (group, key(group))).collect();
+        order.sort_by(|a, b| members[b.0].len().cmp(&members[a.0].len()).then(a.1.total_cmp(&b.1)));
+        let mut sizes = vec![0; dealt.len()];
+        for (group, _) in order {
+            let least = (0..sizes.len()).min_by_key(|&fold| sizes[fold]).expect("several folds");
+            sizes[least] += members[group].len();
+            dealt[least].push(group);
+        }
+    }
+    let (gap, all) = (gap.unwrap_or(0), dealt.len());
+    dealt.truncate((all * ENOUGH * (1 + gap)).div_ceil(members.len()));
+    let (parts, stride) = (all.div_ceil(dealt.len()), (2 * count * dealt.len() / all / ENOUGH).max(1));
+    let fold = |held: &Vec<usize>| {
+        let mut trains = vec![true; count];
+        let near =
+            held.iter().flat_map(|&group| group.saturating_sub(gap)..members.len().min(group + gap + 1));
+        near.flat_map(|group| &members[group]).for_each(|&row| trains[row] = false);
+        let scored = |groups: &[usize]| {
+            groups.iter().flat_map(|&group| &members[group]).copied().step_by(stride).collect()
+        };
+        Fold {
+            training: (0..count).filter(|&row| trains[row]).collect(),
+            parts: held.chunks(held.len().div_ceil(parts)).map(scored).collect(),
+        }
+    };
+    dealt.iter().map(fold).collect()
+}

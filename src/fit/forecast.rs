@@ -1,0 +1,236 @@
+//! How a model's error would fall with more pairs.
+//!
+//! Each of the main members has a learning curve, and a new fit would favour whichever is lowest. What that curve
+//! leaves of the held-out error is *unexplained*: it is noise, or a part of the operator that no candidate has found.
+
+use super::Model;
+use super::learning::LearningCurve;
+use super::member::MAIN;
+use crate::Result;
+use crate::limits::SAMPLE_SIZE;
+use crate::numerics::least_passing;
+use crate::store::{Loaded, POSITIVE, Reader, Store};
+use crate::study::{Answer, Method, check_target};
+use serde::Serialize;
+
+/// Two estimates of the noise may differ by this factor. More than that is an error that a candidate cannot learn away.
+const SAME_NOISE: f64 = 1.25;
+
+// The ranges are empirical: these four were chosen so that they hold on simulated operators, and are checked on others.
+/// From N pairs, the operator's error may be off by the exponential of this over √N,
+const DOUBT: f64 = 4.5;
+/// and the outputs' variance by that of this.
+const VARIANCE_DOUBT: f64 = 1.8;
+/// The learning curve's exponent may be off by this.
+const DRIFT: f64 = 0.1;
+/// While a tenth of the variance is neither explained nor proven to be noise, more pairs may reveal a structure. That
+/// steepens the curve by up to this exponent, and gains up to a factor of 100.
+const BREAKTHROUGH: f64 = 1.5;
+
+/// What a forecast needs from the fit. Errors are mean squares in the data's units.
+#[derive(Debug, Clone)]
+pub(super) struct Outlook {
+    pub pairs: u64,
+    /// The number of pairs that a fold trained on.
+    pub trained_on: u64,
+    /// The held-out error of the mean, and that of the blend.
+    pub baseline: f64,
+    pub held_out: f64,
+    /// The error of the intercept, times the number of pairs.
+    pub intercept: f64,
+    /// A lower bound on the noise.
+    pub least_noise: f64,
+    /// The member of least held-out error, the mean aside.
+    pub leader: Option<usize>,
+}
+
+impl Outlook {
+    pub fn save(&self) -> Store {
+        Store::default()
+            .number("pairs", self.pairs as f64)
+            .number("trained_on", self.trained_on as f64)
+            .number("baseline", self.baseline)
+            .number("held_out", self.held_out)
+            .number("intercept", self.intercept)
+            .number("least_noise", self.least_noise)
+            .indices("leader", self.leader.as_slice())
+    }
+
+    pub fn load(reader: &Reader, members: usize) -> Loaded<Self> {
+        let pairs = reader.number("pairs", 1.0)?.min(1e12) as u64;
+        Ok(Self {
+            trained_on: (reader.number("trained_on", 1.0)? as u64).min(pairs),
+            baseline: reader.number("baseline", POSITIVE)?,
+            held_out: reader.number("held_out", 0.0)?,
+            intercept: reader.number("intercept", 0.0)?,
+            least_noise: reader.number("least_noise", 0.0)?,
+            leader: reader.indices("leader", members)?.pop(),
+            pairs,
+        })
+    }
+}
+
+/// The foretold errors with some number of pairs, relative to the outputs' variance.
+///
+/// Each range is meant to hold the actual error four times in five.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Forecast {
+    /// The number of pairs.
+    pub n: u64,
+    /// The squared error against new measurements, noise included. With the present pairs it is the held-out error.
+    pub error: f64,
+    /// Its range.
+    pub error_range: [f64; 2],
+    /// The squared error against the noise-free response.
+    pub noise_free_error: f64,
+    /// Its range.
+    pub noise_free_range: [f64; 2],
+    /// What the model leaves unexplained, which is an upper bound on the noise.
+    pub noise_floor: f64,
+    /// A lower bound on the noise. No number of pairs brings the error against new measurements below it.
+    pub least_noise: f64,
+}
+
+/// How many pairs a model would need for a target error.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ModelPlan {
+    /// The number of pairs in all. If the target is below what the model leaves unexplained, it is the number at best,
+    /// and comes with a reason that says so.
+    #[serde(flatten)]
+    pub answer: Answer,
+    /// The numbers at the two ends of the forecast's range. An end that never reaches the target has none.
+    pub range: [Option<u64>; 2],
+    /// The target.
+    pub error: f64,
+    /// Whether the target is for the noise-free response, and not for new measurements.
+    pub noise_free: bool,
+    /// Always [`Method::Predicted`].
+    pub method: Method,
+    /// The pairs that the model was fitted on.
+    pub pairs: u64,
+    /// What the model leaves unexplained, which is an upper bound on the noise.
+    pub noise_floor: f64,
+    /// The errors with the present pairs, twice as many, four times as many, and so on.
+    pub curve: Vec<Forecast>,
+}
+
+impl Model {
+    /// What the model leaves unexplained, relative to the outputs' variance. It is an upper bound on the noise.
+    pub fn noise_floor(&self) -> f64 {
+        self.forecast(&[self.outlook.pairs])[0].noise_floor
+    }
+
+    /// The errors foretold for each number of pairs.
+    pub fn forecast(&self, sample_sizes: &[u64]) -> Vec<Forecast> {
+        let sizes = sample_sizes.iter().map(|n| (*n).clamp(1, SAMPLE_SIZE));
+        sizes.clone().map(self.forecaster(sizes.max().unwrap_or(1))).collect()
+    }
+
+    /// The errors foretold for the present number of pairs and its first doublings.
+    pub fn outlook(&self) -> Vec<Forecast> {
+        self.forecast(&self.doublings().collect::<Vec<_>>())
+    }
+
+    fn doublings(&self) -> impl Iterator<Item = u64> {
+        (0..8).map(|doublings| self.outlook.pairs << doublings)
+    }
+
+    /// Plans the least number of pairs whose error against new measurements is at most `error`. It is never below the
+    /// present number, because the forecast takes for granted the structure that these pairs have shown.
+    pub fn plan(&self, error: f64) -> Result<ModelPlan> {
+        self.plan_above(error, false)
+    }
+
+    /// The same for the error against the noise-free response.
+    pub fn plan_noise_free(&self, error: f64) -> Result<ModelPlan> {
+        self.plan_above(error, true)
+    }
+
+    fn plan_above(&self, error: f64, noise_free: bool) -> Result<ModelPlan> {
+        check_target(error)?;
+        let (forecast, pairs) = (self.forecaster(SAMPLE_SIZE), self.outlook.pairs);
+        let Forecast { noise_floor, least_noise, .. } = forecast(pairs);
+        let errors = |n: u64| match forecast(n) {
+            at if noise_free => [at.noise_free_range[0], at.noise_free_error, at.noise_free_range[1]],
+            at => [at.error_range[0], at.error, at.error_range[1]],
+        };
+        let is_hopeless = !noise_free && error <= least_noise;
+        let [best, likely, worst] = [0, 1, 2]
+            .map(|at| least_passing(|n| n >= pairs && !is_hopeless && errors(n)[at] <= error, SAMPLE_SIZE));
+        let reason = match (likely, best) {
+            (Some(_), _) => None,
+            (None, Some(_)) if !noise_free && error <= noise_floor => Some(format!(
+                "at best, and only if most of the {noise_floor:.3e} that the model leaves unexplained is not noise"
+            )),
+            (None, Some(_)) => Some("at best".into()),
+            _ if is_hopeless => {
+                Some(format!("the noise in new measurements sets a floor of at least {least_noise:.3e}"))
+            }
+            _ => Some(format!(
+                "the error is still above {error:e} at N = {SAMPLE_SIZE:e}, the largest that is planned for"
+            )),
+        };
+        Ok(ModelPlan {
+            answer: Answer { n: likely.or(best), reason },
+            range: [best, worst],
+            error,
+            noise_free,
+            method: Method::Predicted,
+            pairs,
+            noise_floor,
+            curve: self.doublings().map(forecast).collect(),
+        })
+    }
+
+    fn forecaster(&self, largest: u64) -> impl Fn(u64) -> Forecast {
+        let Outlook { pairs, trained_on, baseline, held_out, intercept, least_noise, leader } = self.outlook;
+        let leader = leader.map(|at| &self.blend.0[at].1);
+        let others = self
+            .blend
+            .weights()
+            .filter(|(_, weight)| *weight >= MAIN)
+            .map(|(member, _)| member)
+            .filter(|member| leader.is_none_or(|leader| leader.candidate != member.candidate));
+        let curves: Vec<_> = leader
+            .into_iter()
+            .chain(others)
+            .filter_map(|member| LearningCurve::new(member, largest.max(pairs)))
+            .collect();
+        let noise = curves.first().map_or(held_out, |leader| leader.noise);
+        // The present pairs are credited with no more than the folds measured, and the mean takes one more.
+        let operator = move |n: u64| {
+            let n = if n < pairs { (n * trained_on).div_ceil(pairs) } else { n - (pairs - trained_on) };
+            let errors =
+                curves.iter().map(|curve| curve.at(n - 1) + (curve.noise - SAME_NOISE * noise).max(0.0));
+            errors.reduce(f64::min).unwrap_or(0.0) + intercept / n as f64
+        };
+        // As for the bands, the operator's error cannot exceed what the noise leaves of the held-out error.
+        let now = operator(pairs).max(f64::MIN_POSITIVE);
+        let credit = ((held_out - 0.75 * noise.min(held_out)) / now).min(1.0);
+        let unexplained = held_out - credit * now;
+        let least = least_noise.min(unexplained);
+        let (present, unproven) = (pairs as f64, (held_out - least) / baseline);
+        move |n| {
+            let (error, share) = (credit * operator(n), (present / n as f64).min(1.0));
+            let doubt = (DOUBT / present.sqrt()).exp() / share.powf(DRIFT);
+            let breakthrough = share.powf(BREAKTHROUGH * (10.0 * unproven).min(1.0).sqrt()).max(0.01);
+            // What may not be noise would be learnt as an operator of few entries is.
+            let hidden = |noise: f64| (unexplained - noise).max(0.0) * share;
+            let (best, worst, variance) =
+                (error / doubt * breakthrough, error * doubt, (VARIANCE_DOUBT / present.sqrt()).exp());
+            Forecast {
+                n,
+                error: (unexplained + error) / baseline,
+                error_range: [
+                    (least + hidden(least) * breakthrough + best) / variance,
+                    (unexplained + worst) * variance,
+                ]
+                .map(|end| end / baseline),
+                noise_free_error: error / baseline,
+                noise_free_range: [best, worst + hidden(10.0 * least)].map(|end| end / baseline),
+                noise_floor: unexplained / baseline,
+                least_noise: least / baseline,
+            }
+        }
+    }
+}

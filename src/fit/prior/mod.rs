@@ -1,0 +1,13 @@
+//! Priors whose log variances are linear in their parameters, and the one routine that tunes them.
+//!
+//! A family lays out its [`Terms`], describes some rows of the operator as [`Regression`]s, and calls [`tune`].
+
+mod likelihood;
+mod rows;
+mod terms;
+mod tune;
+
+pub(super) use likelihood::{Independent, Joint, Part, split};
+pub(super) use rows::representatives;
+pub(super) use terms::{Curve, Feature, NoiseTerms, Terms, Variance};
+pub(super) use tune::{Regression, tune};

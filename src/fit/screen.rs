@@ -1,0 +1,201 @@
+//! What the inputs show of how the pairs were collected: copies, order in time, and design.
+
+use crate::Result;
+use crate::numerics::linalg::{Svd, product, svd};
+use crate::numerics::optimise::minimise_scalar;
+use crate::numerics::{normals, stream};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use rayon::prelude::*;
+
+/// Inputs are compared in this many random directions, which keep squared distances to about a fifth.
+const SKETCH: usize = 48;
+/// Near-copies differ by at most this share of their squared size, which is a correlation of 7/8.
+const NEAR: f64 = 0.25;
+/// All pairs of rows are compared in sets of at most this many. Larger ones are halved along some direction first.
+const LEAF: usize = 2048;
+
+/// The inputs' scores on their leading principal components.
+pub(super) struct Sketch {
+    scores: Array2<f64>,
+    variances: Array1<f64>,
+}
+
+/// Which rows go together: for each, the first row of its class.
+pub(super) type Classes = Vec<usize>;
+
+impl Sketch {
+    /// `standard` brings rows of the inputs to one size, about their mean.
+    pub fn new(
+        inputs: &Array2<f64>,
+        standard: impl Fn(ArrayView2<f64>) -> Array2<f64> + Sync,
+    ) -> Result<Self> {
+        let points = inputs.ncols();
+        let directions =
+            if points <= SKETCH { Array2::eye(points) } else { normals((points, SKETCH), &mut stream(0)) };
+        let mut sketch = Array2::zeros((inputs.nrows(), directions.ncols()));
+        let batches = sketch
+            .axis_chunks_iter_mut(Axis(0), 256)
+            .into_par_iter()
+            .zip(inputs.axis_chunks_iter(Axis(0), 256));
+        batches.for_each(|(mut to, from)| to.assign(&product(standard(from).view(), directions.view())));
+        let Svd { left, values, .. } = svd(sketch.view())?;
+        let rank = values.iter().filter(|&&value| value > 1e-9 * values[0]).count();
+        let values = values.slice_move(s![..rank]);
+        Ok(Self {
+            scores: &left.slice(s![.., ..rank]) * &values,
+            variances: values.pow2() / (inputs.nrows() as f64 - 1.0),
+        })
+    }
+
+    /// The classes of near-copies, and those of exact copies.
+    ///
+    /// Near-copies are much closer than their own size, and closer than independent inputs would come by chance.
+    pub fn copies(&self) -> [Classes; 2] {
+        let count = self.scores.nrows();
+        // Sizes are taken from the median, which a few large inputs do not move.
+        let middle = self
+            .scores
+            .map_axis(Axis(0), |column| *column.to_vec().select_nth_unstable_by(count / 2, f64::total_cmp).1);
+        let scores = &self.scores - &middle;
+        let (sizes, exact, by_chance) = (
+            scores.map_axis(Axis(1), |row| row.dot(&row)),
+            1e-12 * self.variances.sum(),
+            self.closest_by_chance(),
+        );
+        let mut classes = [(); 2].map(|()| Joined::new(count));
+        for rows in leaves(&scores, (0..count).collect(), 0) {
+            let own = scores.select(Axis(0), &rows);
+            for (i, products) in product(own.view(), own.t()).rows().into_iter().enumerate() {
+                for (&other, product) in rows[..i].iter().zip(products) {
+                    let (a, b) = (sizes[rows[i]], sizes[other]);
+                    let distance = a + b - 2.0 * product;
+                    if distance <= exact {
+                        classes.iter_mut().for_each(|classes| classes.join(rows[i], other));
+                    } else if distance < by_chance && distance < NEAR * a.min(b) {
+                        classes[0].join(rows[i], other);
+                    }
+                }
+            }
+        }
+        classes.map(Joined::classes)
+    }
+
+    /// The squared distance within which two independent Gaussian inputs fall in one data set of a hundred. With the
+    /// eigenvalues λ, Chernoff's bound is P(d² < t) ≤ exp(s t) Π (1 + 4 s λ)^(−1/2) for every s.
+    fn closest_by_chance(&self) -> f64 {
+        let (count, total) = (self.scores.nrows() as f64, self.variances.sum());
+        let ln_chance = (0.02 / (count * count)).ln();
+        let distance = |ln: f64| {
+            let s = ln.exp() / total;
+            (ln_chance
+                + 0.5 * self.variances.iter().map(|variance| (4.0 * s * variance).ln_1p()).sum::<f64>())
+                / s
+        };
+        distance(minimise_scalar(|ln| -distance(ln), (0.0, 30.0), 30))
+    }
+
+    /// For each leading component, the correlation of each of these `rows` with the next.
+    pub fn persistence(&self, rows: &[usize]) -> Array1<f64> {
+        let leading = self.scores.ncols().min(16).min(rows.len() / 4);
+        let of_component = |scores: ndarray::ArrayView1<f64>| {
+            let centred = &scores - scores.mean().unwrap_or(0.0);
+            centred.slice(s![1..]).dot(&centred.slice(s![..-1]))
+                / centred.dot(&centred).max(f64::MIN_POSITIVE)
+        };
+        self.scores
+            .slice(s![.., ..leading])
+            .select(Axis(0), rows)
+            .columns()
+            .into_iter()
+            .map(of_component)
+            .collect()
+    }
+}
+
+/// Sets of at most [`LEAF`] rows, so that close rows nearly always share one.
+fn leaves(scores: &Array2<f64>, mut rows: Vec<usize>, depth: usize) -> Vec<Vec<usize>> {
+    if rows.len() <= LEAF || scores.ncols() == 0 {
+        return rows.chunks(LEAF).map(<[usize]>::to_vec).collect();
+    }
+    let (along, half) = (scores.column(depth % scores.ncols().min(4)), rows.len() / 2);
+    rows.select_nth_unstable_by(half, |&a, &b| along[a].total_cmp(&along[b]));
+    let upper = rows.split_off(half);
+    [rows, upper].into_iter().flat_map(|rows| leaves(scores, rows, depth + 1)).collect()
+}
+
+/// Classes of rows that grow by joining.
+struct Joined(Vec<usize>);
+
+impl Joined {
+    fn new(count: usize) -> Self {
+        Self((0..count).collect())
+    }
+
+    fn first(&mut self, mut row: usize) -> usize {
+        while self.0[row] != row {
+            self.0[row] = self.0[self.0[row]];
+            row = self.0[row];
+        }
+        row
+    }
+
+    fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.first(a), self.first(b));
+        self.0[a.max(b)] = a.min(b);
+    }
+
+    fn classes(mut self) -> Classes {
+        (0..self.0.len()).map(|row| self.first(row)).collect()
+    }
+}
+
+/// The finest classes that keep both sets of classes whole.
+pub(super) fn merged(a: &Classes, b: &Classes) -> Classes {
+    let mut joined = Joined(a.clone());
+    b.iter().enumerate().for_each(|(row, &first)| joined.join(row, first));
+    joined.classes()
+}
+
+/// The rows of each class, in the order of their first rows.
+pub(super) fn members(classes: &Classes) -> Vec<Vec<usize>> {
+    let mut members = vec![Vec::new(); classes.len()];
+    classes.iter().enumerate().for_each(|(row, &first)| members[first].push(row));
+    members.retain(|rows| !rows.is_empty());
+    members
+}
+
+/// The first row of each class.
+pub(super) fn firsts(classes: &Classes) -> Vec<usize> {
+    (0..classes.len()).filter(|&row| classes[row] == row).collect()
+}
+
+/// Whether each of these distinct inputs lies outside what the others excite, as impulses and eigenfunctions do,
+/// alone, on top of a common baseline, or each on top of the last, as steps are.
+///
+/// Among K points, K cos² of two random inputs is below 0.05 at most once in five times. Here most of them are.
+pub(super) fn are_designed(inputs: &Array2<f64>, distinct: &[usize]) -> bool {
+    let points = inputs.ncols();
+    if distinct.len() < 3 || distinct.len() > points + 1 {
+        return false;
+    }
+    let some: Vec<usize> = distinct.iter().copied().step_by(distinct.len().div_ceil(64)).collect();
+    let some = inputs.select(Axis(0), &some);
+    let baseline = some
+        .map_axis(Axis(0), |point| *point.to_vec().select_nth_unstable_by(point.len() / 2, f64::total_cmp).1);
+    [&some - &baseline, some.diff(1, Axis(0)), some].iter().any(|inputs| {
+        let gram = product(inputs.view(), inputs.t());
+        let is_orthogonal = |((a, b), product): &((usize, usize), &f64)| {
+            a < b && points as f64 * (**product / gram[[*a, *a]]) * (**product / gram[[*b, *b]]) < 0.05
+        };
+        let count = gram.nrows();
+        count >= 3 && 3 * gram.indexed_iter().filter(is_orthogonal).count() > count * (count - 1)
+    })
+}
+
+/// Whether an operator can give the same output for all these distinct inputs, just as an intercept does.
+pub(super) fn hide_an_intercept(inputs: &Array2<f64>, distinct: &[usize]) -> Result<bool> {
+    let Svd { left, values, .. } = svd(inputs.select(Axis(0), distinct).view())?;
+    let rank = values.iter().filter(|&&value| value > 1e-4 * values[0]).count();
+    // One input that is nearly zero leaves a whole pair's worth of the constant outside their span.
+    Ok(left.slice(s![.., ..rank]).sum_axis(Axis(0)).pow2().sum() > distinct.len() as f64 - 0.5)
+}

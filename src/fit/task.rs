@@ -1,0 +1,264 @@
+//! The pairs made ready for training: their units, complete inputs, and how they depend on each other.
+
+use super::basis::Bases;
+use super::dependence::Dependence;
+use super::folds::{Fold, folds};
+use super::sample::{Centred, QUIETEST, Sample};
+use super::screen::{self, Classes, Sketch};
+use super::{Basis, Candidate, Settings, Structure};
+use crate::Result;
+use crate::error::{ensure, require};
+use crate::numerics::optimise::minimise_scalar;
+use crate::numerics::{normals, stream};
+use crate::space::{Completion, Functions, Gaussian, Units};
+use ndarray::{Array1, Array2, Axis};
+use std::sync::{Arc, OnceLock};
+
+/// A correlation from row to row below this flatters no held-out error much.
+const SLIGHT: f64 = 0.3;
+/// The noise's correlation is estimated on this many pairs.
+const PILOT: usize = 250;
+
+pub(super) struct Task<'a> {
+    pub settings: &'a Settings,
+    pub candidates: Vec<Candidate>,
+    /// In the order of [`Basis::ALL`].
+    bases: Vec<Arc<Bases>>,
+    pub law: Gaussian,
+    pub inputs: Completion,
+    /// The outputs, with their gaps.
+    pub outputs: Functions,
+    pub units: [Units; 2],
+    /// The output points that are predicted by the one value that they always had.
+    pub pinned: Vec<usize>,
+    /// The pairs that are held out together.
+    pub groups: Classes,
+    /// How many pairs joined another's group because they share its input, or nearly.
+    pub copies: usize,
+    /// If the rows drift, the number of groups after which they are nearly independent.
+    pub gap: Option<usize>,
+    /// The noise's correlation from row to row if they drift, and otherwise within a group.
+    pub correlation: f64,
+    /// Whether each input lies outside what the others excite, so that cross-validation is blind.
+    pub is_designed: bool,
+    /// Whether there is no intercept: because none is wanted, or because designed inputs would lose a direction to it.
+    pub is_linear: bool,
+}
+
+impl<'a> Task<'a> {
+    pub fn new(
+        [inputs, outputs]: [Functions; 2],
+        named: Option<&Classes>,
+        settings: &'a Settings,
+    ) -> Result<Self> {
+        let (x, y) = rayon::join(|| Units::of(&inputs, "inputs"), || Units::of(&outputs, "outputs"));
+        let units = [x?, y?];
+        ensure!(
+            units[1].stretches > 0,
+            "all the outputs are the same function, so there is nothing to learn from"
+        );
+        ensure!(
+            units[0].stretches > 0 || settings.no_intercept,
+            "all the inputs are the same function, so the operator cannot be told from an intercept"
+        );
+        let bridged = inputs.bridged(&units[0].mean, &units[0].own);
+        let sketch = Sketch::new(&bridged, |rows| (&rows - &units[0].mean) / &units[0].own)?;
+        let (groups, alike, copies) = group(sketch.copies(), named)?;
+        let distinct = screen::firsts(&alike);
+        let is_designed = screen::are_designed(&bridged, &distinct);
+        let is_linear =
+            settings.no_intercept || is_designed && screen::hide_an_intercept(&bridged, &distinct)?;
+        drop(bridged);
+        let mixed_units = units.iter().any(Units::are_mixed);
+        let candidates =
+            Candidate::list([&inputs.domain, &outputs.domain], mixed_units, is_designed, settings)?;
+        let (law, inputs) = Gaussian::learn(inputs, &units[0], &distinct)?;
+        let may_pin = |&&point: &&usize| !is_designed && (!is_linear || units[1].mean[point] == 0.0);
+        let pinned = units[1].constant.iter().filter(may_pin).copied().collect();
+        let independent = Self {
+            bases: Basis::ALL.iter().map(|basis| basis.on([law.domain(), &outputs.domain]).into()).collect(),
+            gap: None,
+            correlation: 0.0,
+            settings,
+            candidates,
+            law,
+            inputs,
+            outputs,
+            units,
+            pinned,
+            groups,
+            copies,
+            is_designed,
+            is_linear,
+        };
+        Ok(independent.with_dependence(&sketch))
+    }
+
+    /// The rows drift if most of the inputs' leading components persist from group to group, or if one does and the
+    /// noise does too.
+    fn with_dependence(self, sketch: &Sketch) -> Self {
+        if self.is_designed {
+            return self;
+        }
+        let firsts = screen::firsts(&self.groups);
+        let (persistence, count) = (sketch.persistence(&firsts), firsts.len() as f64);
+        // It must be more than slight by three standard errors of the mean of so many correlations.
+        let is_clear =
+            |correlation: f64, among: usize| correlation > SLIGHT + 3.0 / (count * among as f64).sqrt();
+        let typical = persistence.mean().unwrap_or(0.0);
+        if persistence.iter().any(|&own| is_clear(own, 1) || is_clear(typical, persistence.len())) {
+            let correlation = self.likeliest(Dependence::Serial, &Vec::from_iter(0..PILOT.min(self.count())));
+            if is_clear(typical, persistence.len()) || correlation > SLIGHT {
+                let lasts = 0.2f64.ln() / typical.max(correlation).ln();
+                let gap = (lasts as usize).min(firsts.len() / 10);
+                return Self { gap: Some(gap), correlation: correlation, ..self };
+            }
+        }
+        let mut shared: Vec<Vec<usize>> = screen::members(&self.groups);
+        shared.sort_by_key(|rows| rows.len() == 1);
+        if shared[0].len() == 1 {
+            return self;
+        }
+        let each = (PILOT / shared.len()).max(4);
+        let mut rows: Vec<usize> =
+            shared.iter().flat_map(|rows| rows.iter().take(each)).copied().take(PILOT).collect();
+        rows.sort_unstable();
+        let correlation = self.likeliest(|correlation| Dependence::Grouped(&self.groups, correlation), &rows);
+        Self { correlation: correlation, ..self }
+    }
+
+    /// The correlation under which a separable prior finds these `rows` most probable.
+    fn likeliest<'b>(&self, dependence: impl Fn(f64) -> Dependence<'b>, rows: &[usize]) -> f64 {
+        let outputs = self.first_outputs(rows);
+        let surprise = |ln_own: f64| {
+            let dependence = dependence(-ln_own.exp_m1());
+            let centred = self.centred(rows, &outputs, dependence);
+            let fitted = self.sample(&centred, true, 1.0).fit(Structure::Separable, Basis::Principal);
+            let ln_determinant =
+                dependence.whiten(rows, &mut Array2::zeros((rows.len(), 0))) + centred.weight.ln();
+            fitted.map_or(f64::INFINITY, |fitted| {
+                0.5 * outputs.ncols() as f64 * ln_determinant - fitted.ln_evidence
+            })
+        };
+        if surprise((1.0 - SLIGHT).ln()) >= surprise(0.0) {
+            return 0.0;
+        }
+        // The search is in a root, to resolve both a mild correlation and that of copies that differ by rounding.
+        -(-minimise_scalar(|root| surprise(-root * root), (0.0, 5.0), 4).powi(2)).exp_m1()
+    }
+
+    pub fn count(&self) -> usize {
+        self.outputs.count()
+    }
+
+    /// The places of the candidates that may enter the blend.
+    pub fn allowed(&self) -> Vec<usize> {
+        (0..self.candidates.len()).filter(|&at| self.settings.allows(self.candidates[at])).collect()
+    }
+
+    /// The mean of the measured outputs of these rows. Where they have none, it is that of all rows.
+    pub fn measured_mean(&self, rows: &[usize]) -> Array1<f64> {
+        let mean = &self.units[1].mean;
+        let mut sums = Array1::from_elem(mean.len(), (0.0, 0.0));
+        for &row in rows {
+            ndarray::azip!((sum in &mut sums, value in self.outputs.values.row(row), mean in mean) if !value.is_nan() {
+                *sum = (sum.0 + value - mean, sum.1 + 1.0);
+            });
+        }
+        sums.mapv(|(sum, count): (f64, f64)| sum / count.max(1.0)) + mean
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        self.units.iter().flat_map(|units| &units.counts).any(|&count| count < self.count() as f64)
+    }
+
+    pub fn dependence(&self) -> Dependence<'_> {
+        match self.gap {
+            _ if self.correlation == 0.0 => Dependence::None,
+            Some(_) => Dependence::Serial(self.correlation),
+            None => Dependence::Grouped(&self.groups, self.correlation),
+        }
+    }
+
+    pub fn folds(&self) -> Vec<Fold> {
+        let key = |values: &Array2<f64>, units: &Units| {
+            let direction = normals(values.ncols(), &mut stream(0)) / &units.own;
+            values.map_axis(Axis(1), |row| {
+                ((&row - &units.mean) * &direction).iter().filter(|term| !term.is_nan()).sum::<f64>()
+            })
+        };
+        let keys =
+            key(&self.inputs.values, &self.units[0]) + 0.618 * key(&self.outputs.values, &self.units[1]);
+        folds(&self.groups, self.gap, &keys, self.inputs.values.len() + self.outputs.values.len())
+    }
+
+    /// The outputs of these rows, with a first guess in their gaps.
+    pub fn first_outputs(&self, rows: &[usize]) -> Array2<f64> {
+        self.outputs.select(rows).bridged(&self.units[1].mean, &self.units[1].own)
+    }
+
+    /// The inputs of these `rows` with complete `outputs`, one for each.
+    pub fn centred(&self, rows: &[usize], outputs: &Array2<f64>, dependence: Dependence) -> Centred {
+        let [x, y] = &self.units;
+        let pairs = |range: std::ops::Range<usize>| {
+            let inputs = self.inputs.values.select(Axis(0), &rows[range.clone()]);
+            [inputs - &x.mean, &outputs.slice_axis(Axis(0), range.into()) - &y.mean]
+        };
+        let mut centred = if let Dependence::None = dependence {
+            Centred::new(&Array1::ones(rows.len()), pairs)
+        } else {
+            let ([mut inputs, mut outputs], mut constant) =
+                (pairs(0..rows.len()), Array2::ones((rows.len(), 1)));
+            for values in [&mut inputs, &mut outputs, &mut constant] {
+                dependence.whiten(rows, values);
+            }
+            let pairs = |range: std::ops::Range<usize>| {
+                [&inputs, &outputs].map(|side| side.slice_axis(Axis(0), range.clone().into()).to_owned())
+            };
+            Centred::new(&constant.remove_axis(Axis(1)), pairs)
+        };
+        centred.means[0] += &x.mean;
+        centred.means[1] += &y.mean;
+        centred
+    }
+
+    /// The centred rows in standard units. Their noise variance is that of a measurement over `information`.
+    pub fn sample(&self, centred: &Centred, rescaled: bool, information: f64) -> Sample<'_> {
+        let ([x, y], Settings { noise_std, prior, .. }) = (&self.units, self.settings);
+        let scales = [x.scale(rescaled), y.scale(rescaled)];
+        Sample {
+            inputs: &centred.rows[0] / &scales[0],
+            outputs: &centred.rows[1] / &scales[1],
+            means: [0, 1].map(|side| &centred.means[side] / &scales[side]),
+            scales,
+            freedom: centred.count - 1.0,
+            weight: centred.weight,
+            all_bases: &self.bases,
+            noise: noise_std.map(|std| ((std / y.common).powi(2) / information).max(QUIETEST)),
+            prior: prior.as_ref().map(|prior| (prior, (x.common / y.common).powi(2))),
+            is_designed: self.is_designed,
+            principal: OnceLock::new(),
+        }
+    }
+}
+
+/// The groups, the classes of alike inputs among them, and how many pairs those joined to another group.
+///
+/// Near-copies may chain, and one input may be given to every subject, so that nothing would be left to train on.
+/// Then only exact copies are joined, or none.
+fn group([near, exact]: [Classes; 2], named: Option<&Classes>) -> Result<(Classes, Classes, usize)> {
+    let single: Classes = (0..near.len()).collect();
+    let named = named.unwrap_or(&single);
+    let sizes = |groups: &Classes| screen::members(groups).iter().map(Vec::len).collect::<Vec<_>>();
+    let given = sizes(named);
+    let largest = *given.iter().max().expect("some groups");
+    require!(single.len() - largest >= 2, "groups", "at least 2 pairs must lie outside the largest group");
+    for (alike, most) in [(near, single.len() / 3), (exact, single.len() / 2)] {
+        let groups = screen::merged(named, &alike);
+        let sizes = sizes(&groups);
+        if sizes.len() >= 3.min(given.len()) && sizes.iter().all(|&size| size <= most.max(largest)) {
+            return Ok((groups, alike, given.len() - sizes.len()));
+        }
+    }
+    Ok((named.clone(), single, 0))
+}

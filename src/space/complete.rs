@@ -1,0 +1,238 @@
+//! Filling gaps with their conditional mean under a Gaussian law, and what that leaves in doubt.
+//!
+//! With the precision Q, the missing values m have the mean −Q_mm⁻¹ Q_mo x_o and the covariance Q_mm⁻¹.
+
+use super::gaussian::Precision;
+use super::{Functions, Gaussian, Units};
+use crate::Result;
+use crate::numerics::linalg::{Cholesky, energies, gathered, scattered, standard};
+use crate::numerics::{Stream, stream};
+use ndarray::{Array1, Array2, Axis, Zip};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+
+/// The doubt in a gap is kept as at most this many patterns of error. Past it they are random, and a 95% band that
+/// rests on nothing else holds 94%.
+const PATTERNS: usize = 32;
+/// Gaps are solved for this many points at a time, which takes about a millisecond.
+const BLOCK: usize = 512;
+/// A law is learnt from about this many values at most, which bounds its time and its size in a model.
+const EXAMPLE_VALUES: usize = 1 << 18;
+
+/// Functions without gaps.
+pub(crate) struct Completion {
+    pub values: Array2<f64>,
+    /// For each function that had gaps, its place among the `doubts`.
+    places: Vec<Option<usize>>,
+    /// Missing points, and rows of errors there whose outer products sum to the conditional covariance.
+    doubts: Vec<(Vec<usize>, Array2<f64>)>,
+}
+
+impl Completion {
+    /// The variance that the gaps in each of `rows` cause in a linear `response` of `points` values.
+    /// There is none if those rows had no gaps.
+    pub fn variances(
+        &self,
+        rows: &[usize],
+        points: usize,
+        response: impl Fn(&Array2<f64>) -> Array2<f64> + Sync,
+    ) -> Option<Array2<f64>> {
+        let mut sharing = BTreeMap::<usize, Vec<usize>>::new();
+        for (at, &row) in rows.iter().enumerate() {
+            self.places[row].inspect(|&place| sharing.entry(place).or_default().push(at));
+        }
+        let of_doubt = |(&place, _): (&usize, _)| {
+            let (missing, errors) = &self.doubts[place];
+            energies(&response(&scattered(errors, missing, self.values.ncols())))
+        };
+        let found: Vec<Array1<f64>> = sharing.par_iter().map(of_doubt).collect();
+        (!found.is_empty()).then(|| {
+            let mut variances = Array2::zeros((rows.len(), points));
+            for (rows, variance) in sharing.values().zip(found) {
+                rows.iter().for_each(|&at| variances.row_mut(at).assign(&variance));
+            }
+            variances
+        })
+    }
+}
+
+/// The functions that a law was learnt from. Each is completed as if it had been left out.
+struct Examples<'a> {
+    rows: &'a [usize],
+    values: &'a Array2<f64>,
+    /// The factor on each one's outer product in the covariance.
+    factor: f64,
+}
+
+impl Gaussian {
+    /// Learns the law from the functions in `rows`, which are in order, and completes all of them.
+    ///
+    /// Gaps are drawn from the law and the law is estimated again, in turns. Each turn leaves of the first guess's
+    /// error about the share of values that are missing.
+    pub fn learn(functions: Functions, units: &Units, rows: &[usize]) -> Result<(Self, Completion)> {
+        let most = (EXAMPLE_VALUES / functions.domain.points()).clamp(64, 1000);
+        let count = most.min(rows.len());
+        let rows: Vec<usize> = (0..count).map(|at| rows[at * rows.len() / count]).collect();
+        let (chosen, all) = (functions.select(&rows), Vec::from_iter(0..count));
+        let missing = chosen.gaps() as f64 / chosen.values.len() as f64;
+        let (mut values, rng) = (chosen.bridged(&units.mean, &units.own), &mut stream(0));
+        let (mut law, mut factor) = Self::estimate(&functions.domain, &values, &units.own)?;
+        for _ in 0..(1e-4f64.ln() / missing.ln()).min(16.0) as usize {
+            let examples = Examples { rows: &all, values: &values, factor };
+            values = law.condition(chosen.values.clone(), Some(examples), Some(rng))?.values;
+            (law, factor) = Self::estimate(&functions.domain, &values, &units.own)?;
+        }
+        let examples = Examples { rows: &rows, values: &values, factor };
+        let completion = law.condition(functions.values, Some(examples), None)?;
+        Ok((law, completion))
+    }
+
+    /// Completes new functions.
+    pub fn complete(&self, functions: Functions) -> Result<Completion> {
+        self.condition(functions.values, None, None)
+    }
+
+    /// Fills the gaps with their mean or, given a stream, with a draw.
+    fn condition(
+        &self,
+        mut values: Array2<f64>,
+        examples: Option<Examples>,
+        rng: Option<&mut Stream>,
+    ) -> Result<Completion> {
+        let mut sharing = BTreeMap::<Vec<usize>, Vec<usize>>::new();
+        for (row, function) in values.rows().into_iter().enumerate() {
+            if function.iter().any(|value| value.is_nan()) {
+                let missing = (0..function.len()).filter(|&point| function[point].is_nan()).collect();
+                sharing.entry(missing).or_default().push(row);
+            }
+        }
+        let mut places = vec![None; values.nrows()];
+        if sharing.is_empty() {
+            return Ok(Completion { values, places, doubts: Vec::new() });
+        }
+        let precision = self.precision();
+        let draws = rng.map(|rng| precision.draws(values.nrows(), rng));
+        let probes =
+            draws.is_none().then(|| precision.draws(PATTERNS, &mut stream(0)) / (PATTERNS as f64).sqrt());
+        let solve = |(missing, rows): (&Vec<usize>, &Vec<usize>)| {
+            let gap = Gap::new(&precision, missing, values.ncols())?;
+            let fill = |&row: &usize| {
+                let known = (&values.row(row) - &self.mean) / &self.scale;
+                let own = examples.as_ref().and_then(|examples| {
+                    let own = (&examples.values.row(examples.rows.binary_search(&row).ok()?) - &self.mean)
+                        / &self.scale;
+                    Some((own, examples.factor, examples.rows.len() as f64))
+                });
+                gap.fill(known, own, draws.as_ref().map(|draws| draws.row(row).to_owned()))
+            };
+            let errors =
+                probes.as_ref().map(|probes| gap.errors(probes) * self.scale.select(Axis(0), missing));
+            Ok((rows.iter().map(fill).collect::<Vec<_>>(), errors))
+        };
+        let solved: Vec<_> = sharing.par_iter().map(solve).collect::<Result<_>>()?;
+        let mut doubts = Vec::new();
+        for ((missing, rows), (fills, errors)) in sharing.into_iter().zip(solved) {
+            for (row, fill) in rows.into_iter().zip(fills) {
+                places[row] = errors.is_some().then_some(doubts.len());
+                for (&point, value) in missing.iter().zip(fill) {
+                    values[[row, point]] = self.mean[point] + self.scale[point] * value;
+                }
+            }
+            doubts.extend(errors.map(|errors| (missing, errors)));
+        }
+        Ok(Completion { values, places, doubts })
+    }
+}
+
+/// The system Q_mm for one set of missing points.
+struct Gap<'a> {
+    precision: &'a Precision<'a>,
+    missing: &'a [usize],
+    points: usize,
+    /// The factors of its diagonal blocks.
+    factors: Vec<Cholesky>,
+}
+
+impl<'a> Gap<'a> {
+    fn new(precision: &'a Precision, missing: &'a [usize], points: usize) -> Result<Self> {
+        let factor = |points: &[usize]| {
+            let mut block = precision.block(points);
+            block.diag_mut().mapv_inplace(|entry| entry * (1.0 + 1e-13));
+            Cholesky::new(block)
+        };
+        Ok(Self {
+            precision,
+            missing,
+            points,
+            factors: missing.chunks(BLOCK).map(factor).collect::<Result<_>>()?,
+        })
+    }
+
+    /// The missing values of a function. If it is one of `count` examples, its `own` term is first taken out of the
+    /// law, by the formula of Sherman and Morrison. A `draw` of covariance Q turns the mean into a draw.
+    fn fill(
+        &self,
+        known: Array1<f64>,
+        own: Option<(Array1<f64>, f64, f64)>,
+        draw: Option<Array1<f64>>,
+    ) -> Array1<f64> {
+        let (own, factor, count) = own.unwrap_or((Array1::zeros(self.points), 0.0, 2.0));
+        let shift = &own / (count - 1.0).max(1.0);
+        let known = (known + &shift).mapv(|value| if value.is_nan() { 0.0 } else { value });
+        let mut images = self.precision.apply(&ndarray::stack![Axis(0), known, own]);
+        let (along, distance) = (images.row(1).dot(&known), images.row(1).dot(&own));
+        draw.inspect(|draw| images.row_mut(0).scaled_add(1.0, draw));
+        let images = gathered(&images, self.missing);
+        let solved = self.solve(images.clone());
+        let (mean, lever, pull) = (-&solved.row(0), solved.row(1), images.row(1));
+        let factor = factor * count / (count - 1.0).max(1.0);
+        let gain = factor / (1.0 - factor * distance).max(f64::EPSILON);
+        let step = gain * (along + pull.dot(&mean)) / (1.0 + gain * pull.dot(&lever));
+        mean - &lever * step - shift.select(Axis(0), self.missing)
+    }
+
+    /// Rows whose outer products sum to Q_mm⁻¹: exactly for a few points, and otherwise on average.
+    fn errors(&self, probes: &Array2<f64>) -> Array2<f64> {
+        if self.missing.len() <= PATTERNS {
+            return self.factors[0].inverse_factor().reversed_axes();
+        }
+        self.solve(gathered(probes, self.missing))
+    }
+
+    fn by_blocks(&self, rows: Array2<f64>) -> Array2<f64> {
+        let mut rows = standard(rows);
+        for mut row in rows.rows_mut() {
+            let blocks = row.as_slice_mut().expect("standard layout").chunks_mut(BLOCK);
+            blocks.zip(&self.factors).for_each(|(block, factor)| factor.solve(block));
+        }
+        rows
+    }
+
+    /// Q_mm⁻¹ times each row: at once for one block, and for more by conjugate gradients with the blocks as the
+    /// preconditioner. They stop when what is left is about a hundredth of a conditional standard deviation.
+    fn solve(&self, mut residuals: Array2<f64>) -> Array2<f64> {
+        let mut directions = self.by_blocks(residuals.clone());
+        if self.factors.len() == 1 {
+            return directions;
+        }
+        let dots = |a: &Array2<f64>, b: &Array2<f64>| (a * b).sum_axis(Axis(1)).insert_axis(Axis(1));
+        let ratio = |a: &Array2<f64>, b: &Array2<f64>| {
+            Zip::from(a).and(b).map_collect(|a, &b| if b > 0.0 { a / b } else { 0.0 })
+        };
+        let (mut solution, mut progress) = (Array2::zeros(residuals.dim()), dots(&residuals, &directions));
+        for _ in 0..self.missing.len() {
+            let images = self.precision.apply(&scattered(&directions, self.missing, self.points));
+            let images = gathered(&images, self.missing);
+            let steps = ratio(&progress, &dots(&directions, &images));
+            solution += &(&directions * &steps);
+            residuals -= &(images * &steps);
+            let preconditioned = self.by_blocks(residuals.clone());
+            let next = dots(&residuals, &preconditioned);
+            if next.iter().all(|&left| left < 1e-4 / PATTERNS as f64) {
+                break;
+            }
+            (directions, progress) = (preconditioned + directions * ratio(&next, &progress), next);
+        }
+        solution
+    }
+}

@@ -1,0 +1,112 @@
+//! What a fit found in the data, and what it did about it, in words.
+
+use super::number;
+use crate::fit::{Assessment, BadCell, Findings, Fit};
+
+/// This many bad cells are named. `results.json` has them all.
+const NAMED: usize = 10;
+
+/// "1 pair", or "2 pairs".
+fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
+impl Fit {
+    /// A sentence for each finding, without its full stop. `place` says where a bad cell is.
+    pub fn notes(&self, place: impl Fn(&BadCell) -> String) -> Vec<String> {
+        let Assessment { dropped, filled, findings, scores, .. } = &self.assessment;
+        let Findings { repeated, copies, groups, gap, correlation, bad_cells, .. } = findings;
+        let mut notes = Vec::new();
+        let mut note = |holds: bool, text: String| notes.extend(holds.then_some(text));
+        note(
+            *dropped > 0,
+            format!("Left out {} in which one function has no values at all", counted(*dropped, "pair")),
+        );
+        note(
+            *repeated > 0,
+            format!("Left out {} that exactly repeated an earlier one", counted(*repeated, "pair")),
+        );
+        for cell in bad_cells.iter().take(NAMED) {
+            let value = number(cell.value, 6);
+            note(
+                true,
+                format!(
+                    "{}: {value} fits neither its neighbours nor its pair, and was treated as a gap",
+                    place(cell)
+                ),
+            );
+        }
+        let unnamed = bad_cells.len().saturating_sub(NAMED);
+        note(unnamed > 0, format!("The same goes for {} more", counted(unnamed, "value")));
+        let missing =
+            [0, 1].map(|side| counted(filled[side], ["missing input value", "missing output value"][side]));
+        note(
+            filled[0] > 0,
+            format!(
+                "Completed {} from the inputs' own law; the doubt that is left widens the bands",
+                missing[0]
+            ),
+        );
+        note(filled[1] > 0, format!("Left {} out of the fit and of every score", missing[1]));
+        for (side, name) in ["input", "output"].into_iter().enumerate() {
+            let never = findings.never_measured[side];
+            note(
+                never > 0,
+                format!(
+                    "No function has a value at {}, which only its neighbours speak for",
+                    counted(never, &format!("{name} point"))
+                ),
+            );
+            let was_tried = scores.iter().any(|score| score.candidate.rescaled);
+            note(
+                findings.mixed_units[side] && was_tried,
+                format!(
+                    "The {name} points differ widely in scale, so each candidate was also tried with them rescaled"
+                ),
+            );
+        }
+        note(
+            *copies > 0,
+            format!(
+                "{} had the input of another, or nearly; they were held out together, in {groups} groups",
+                counted(*copies, "pair")
+            ),
+        );
+        if let Some(gap) = gap {
+            let unit = if *groups < self.assessment.pairs { "group" } else { "row" };
+            let gap = counted(*gap, unit);
+            note(
+                true,
+                format!(
+                    "Each row resembles the next, as in time order; rows were held out in blocks, with a gap of {gap}"
+                ),
+            );
+        }
+        let between = if gap.is_some() { "from row to row" } else { "within a group" };
+        note(
+            *correlation > 0.0,
+            format!("The noise has a correlation of {correlation:.2} {between}, which the fit allows for"),
+        );
+        note(
+            findings.designed,
+            "Each input lies outside what the others excite, as impulses do, so held-out errors overstate the model's. \
+             It was chosen by marginal likelihood instead, and its bands know only of the noise that repeats or a \
+             structure reveal"
+                .into(),
+        );
+        note(
+            findings.hidden_intercept,
+            "These inputs cannot tell an intercept from the operator, so none was fitted; a zero input would"
+                .into(),
+        );
+        for score in scores {
+            score.failure.iter().for_each(|reason| {
+                note(
+                    true,
+                    format!("The candidate `{}` broke down, and has no weight: {reason}", score.candidate),
+                )
+            });
+        }
+        notes
+    }
+}
