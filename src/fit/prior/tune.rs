@@ -1,10 +1,10 @@
 //! The parameters of greatest marginal likelihood, by damped Newton steps on the average information.
 
 use super::likelihood::Likelihood;
-use super::{Terms, Variance};
-use crate::numerics::linalg::{Cholesky, add_product, product};
+use super::{Feature, Terms, Variance};
+use crate::numerics::linalg::{Cholesky, add_product};
 use crate::{Error, Result};
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, s};
 
 /// A step that promises less than this in the log likelihood is no evidence.
 const TOLERANCE: f64 = 1.0;
@@ -71,6 +71,39 @@ pub fn tune<L: Likelihood, const N: usize>(terms: &Terms, rows: &[Regression<L, 
 }
 
 impl Objective {
+    /// Adds some rows by the chain rule, from their log variances to the parameters.
+    fn add<L: Likelihood, const N: usize>(&mut self, rows: &[Regression<L, N>], parameters: &[f64]) -> Option<()> {
+        let score = |row: &Regression<L, N>| {
+            let (prior, noise) = row.variances(parameters);
+            Some((row.likelihood.score(prior.view(), noise.iter().sum())?, noise))
+        };
+        let scores: Vec<_> = rows.iter().map(score).collect::<Option<_>>()?;
+        let height = scores.iter().map(|(score, _)| score.gradient.len()).sum();
+        let [mut slopes, mut weighted] = [(); 2].map(|()| Array2::zeros((height, parameters.len())));
+        let mut top = 0;
+        for (row, (score, noise)) in rows.iter().zip(scores) {
+            let (own, last) = (top..top + score.gradient.len(), score.strong.len());
+            let mut add = |at: usize, features: &[Feature], share: f64| {
+                for &(parameter, factor) in features {
+                    slopes[[top + at, parameter]] += share * factor;
+                    self.gradient[parameter] += row.weight * score.gradient[at] * share * factor;
+                }
+            };
+            score.strong.iter().enumerate().for_each(|(at, &k)| add(at, &row.prior[k].features, 1.0));
+            // The noise is a sum, and a part that is under a millionth of it moves nothing.
+            let total = noise.iter().sum::<f64>() + score.weak.sum();
+            row.noise.iter().zip(noise).for_each(|(part, size)| add(last, &part.features, size / total));
+            let weak = row.prior.iter().zip(&score.weak).filter(|(_, size)| **size > 1e-6 * total);
+            weak.for_each(|(part, size)| add(last, &part.features, size / total));
+            self.value += row.weight * score.value;
+            let (own, information) = (s![own, ..], score.information * row.weight);
+            add_product(weighted.slice_mut(own), information.view(), slopes.slice(own));
+            top += last + 1;
+        }
+        add_product(self.information.view_mut(), slopes.t(), weighted.view());
+        Some(())
+    }
+
     /// Newton's step, damped until no parameter moves by more than `reach`.
     fn step(&self, reach: f64) -> Result<Array1<f64>> {
         let mut damping = 0.0;
@@ -96,40 +129,15 @@ fn damped(information: &Array2<f64>, damping: f64) -> Result<Cholesky> {
     Cholesky::new(matrix)
 }
 
-/// The chain rule, from each row's log variances to the parameters.
+/// The penalised objective at these parameters. Rows go a few at a time, so that their arrays stay in the cache.
 fn evaluate<L: Likelihood, const N: usize>(
     terms: &Terms,
     rows: &[Regression<L, N>],
     parameters: &[f64],
 ) -> Option<Objective> {
-    let (mut value, mut gradient, mut information) = terms.penalty(parameters);
-    let score = |row: &Regression<L, N>| {
-        let (prior, noise) = row.variances(parameters);
-        Some((row.likelihood.score(prior.view(), noise.iter().sum())?, noise))
-    };
-    let scores: Vec<_> = rows.iter().map(score).collect::<Option<_>>()?;
-    let height = scores.iter().map(|(score, _)| score.gradient.len()).sum();
-    let [mut slopes, mut weighted] = [(); 2].map(|()| Array2::zeros((height, parameters.len())));
-    let (mut pulls, mut top) = (Vec::with_capacity(height), 0);
-    for (row, (score, noise)) in rows.iter().zip(scores) {
-        let (own, last) = (s![top..top + score.gradient.len(), ..], top + score.strong.len());
-        let mut add = |at: usize, features: &[(usize, f64)], share: f64| {
-            features.iter().for_each(|&(parameter, factor)| slopes[[at, parameter]] += share * factor);
-        };
-        (top..).zip(&score.strong).for_each(|(at, &k)| add(at, &row.prior[k].features, 1.0));
-        let total = noise.iter().sum::<f64>() + score.weak.sum();
-        row.noise.iter().zip(noise).for_each(|(part, size)| add(last, &part.features, size / total));
-        row.prior.iter().zip(&score.weak).for_each(|(part, size)| add(last, &part.features, size / total));
-        value += row.weight * score.value;
-        pulls.extend(score.gradient.iter().map(|pull| row.weight * pull));
-        add_product(weighted.slice_mut(own), (score.information * row.weight).view(), slopes.slice(own));
-        top = last + 1;
-    }
-    gradient += &product(Array1::from(pulls).insert_axis(Axis(0)).view(), slopes.view()).row(0);
-    add_product(information.view_mut(), slopes.t(), weighted.view());
-    (value + gradient.sum() + information.sum()).is_finite().then_some(Objective {
-        value,
-        gradient,
-        information,
-    })
+    let (value, gradient, information) = terms.penalty(parameters);
+    let mut objective = Objective { value, gradient, information };
+    let width = rows.first().map_or(1, |row| row.prior.len());
+    rows.chunks((128 / width).max(2)).try_for_each(|rows| objective.add(rows, parameters))?;
+    (objective.value + objective.gradient.sum() + objective.information.sum()).is_finite().then_some(objective)
 }
