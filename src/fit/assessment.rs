@@ -4,7 +4,7 @@ use super::data::Data;
 use super::sample::Sample;
 use super::task::Task;
 use super::validation::Validation;
-use super::{BadCell, Basis, Candidate, screen};
+use super::{BadCell, Basis, Candidate, groups};
 use crate::numerics::linalg::energies;
 use crate::space::Units;
 use ndarray::{Array1, Array2, Axis};
@@ -152,7 +152,7 @@ impl Assessment {
         let findings = Findings {
             repeated: data.repeated,
             copies: task.copies,
-            groups: screen::firsts(&task.groups).len(),
+            groups: groups::firsts(&task.groups).len(),
             gap: task.gap,
             correlation: task.correlation,
             hidden_intercept: task.is_linear && !task.settings.no_intercept,

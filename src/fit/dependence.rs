@@ -1,6 +1,6 @@
 //! Pairs whose noise is shared within groups, or carried from row to row, and the rows that make it independent.
 
-use super::screen::{Classes, members};
+use super::groups::{Classes, members};
 use ndarray::{Array2, Axis};
 
 /// The correlation of the noise between pairs.
@@ -50,5 +50,30 @@ impl Dependence<'_> {
             }
         }
         ln_determinant
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numerics::linalg::Cholesky;
+
+    #[test]
+    fn whitening_undoes_the_correlation() {
+        let (groups, rows) = (vec![0, 1, 0, 0, 4, 1, 6], [1, 2, 3, 5, 6]);
+        for dependence in [Dependence::Grouped(&groups, 0.7), Dependence::Serial(0.7)] {
+            let correlations = Array2::from_shape_fn((5, 5), |(a, b)| match dependence {
+                Dependence::Grouped(..) if a != b => 0.7 * f64::from(groups[rows[a]] == groups[rows[b]]),
+                _ => 0.7f64.powi(rows[a].abs_diff(rows[b]) as i32),
+            });
+            let mut root = Array2::eye(5);
+            let ln_determinant = dependence.whiten(&rows, &mut root);
+            assert!(
+                (root.dot(&correlations).dot(&root.t()) - Array2::<f64>::eye(5))
+                    .iter()
+                    .all(|miss| miss.abs() < 1e-12)
+            );
+            assert!((ln_determinant - Cholesky::new(correlations).unwrap().ln_determinant()).abs() < 1e-12);
+        }
     }
 }

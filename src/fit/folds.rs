@@ -1,6 +1,6 @@
 //! Which pairs are held out together: by pair, by group, or in blocks.
 
-use super::screen::{Classes, members};
+use super::groups::{Classes, members};
 use ndarray::Array1;
 
 const FOLDS: usize = 5;

@@ -2,6 +2,7 @@
 
 use super::noise::{Scatter, per};
 use super::validation::Part;
+use crate::numerics::linalg::dot;
 use crate::store::{ANY, Loaded, Reader, Store};
 use ndarray::{Array1, Array2, Axis};
 
@@ -21,6 +22,31 @@ pub(super) struct Growth {
 
 fn shapes(value: f64, centre: f64) -> [f64; 4] {
     [1.0, value.abs(), value * value, (value - centre).powi(2)]
+}
+
+/// A residual's square, the operator's variance there, and the noise variance under each shape alone.
+type Residual = (f64, f64, [f64; 4]);
+
+/// The negative log likelihood of the shares.
+fn surprise(seen: &[Residual], shares: &[f64; 4]) -> f64 {
+    let of_one = |(square, own, noises): &Residual| {
+        let variance = own + dot(shares, noises);
+        0.5 * (variance.ln() + square / variance)
+    };
+    seen.iter().map(of_one).sum()
+}
+
+/// The falling and the rising part of its gradient. Multiplying a share by their ratio descends, and keeps it positive.
+fn slopes(seen: &[Residual], shares: &[f64; 4]) -> [[f64; 4]; 2] {
+    let [mut falling, mut rising] = [[f64::MIN_POSITIVE; 4]; 2];
+    for (square, own, noises) in seen {
+        let precision = 1.0 / (own + dot(shares, noises));
+        for (shape, noise) in noises.iter().enumerate() {
+            falling[shape] += 0.5 * noise * precision * precision * square;
+            rising[shape] += 0.5 * noise * precision;
+        }
+    }
+    [falling, rising]
 }
 
 impl Growth {
@@ -46,7 +72,6 @@ impl Growth {
         }
         let relative = typical.mapv(|typical| if typical > 1e-250 { 1.0 / typical } else { 0.0 });
 
-        // For each residual: its square, the operator's variance, and the noise variance under each shape alone.
         let (stride, mut seen) = ((count * points).div_ceil(RESIDUALS) | 1, Vec::new());
         for part in parts {
             let own = steady.of_mean(&part.prediction);
@@ -60,30 +85,18 @@ impl Growth {
                 }
             }
         }
-        let variance = |shares: &[f64; 4], own: f64, noises: &[f64; 4]| {
-            own + crate::numerics::linalg::dot(shares, noises)
+        // A few updates show whether there is any growth, and many more find its shape.
+        let updated = |shares: [f64; 4], times: usize| {
+            (0..times).fold(shares, |shares, _| {
+                let [falling, rising] = slopes(&seen, &shares);
+                std::array::from_fn(|shape| shares[shape] * falling[shape] / rising[shape])
+            })
         };
-        let surprise = |shares: &[f64; 4]| {
-            let of_one = |(square, own, noises): &(f64, f64, [f64; 4])| {
-                let variance = variance(shares, *own, noises);
-                0.5 * (variance.ln() + square / variance)
-            };
-            seen.iter().map(of_one).sum::<f64>()
-        };
-        // Multiplicative updates keep the shares positive, and each is the ratio of the two parts of its derivative.
-        let mut shares = [0.25; 4];
-        for _ in 0..25 {
-            let mut sums = [[f64::MIN_POSITIVE; 2]; 4];
-            for (square, own, noises) in &seen {
-                let precision = 1.0 / variance(&shares, *own, noises);
-                for (sums, noise) in sums.iter_mut().zip(noises) {
-                    *sums = [sums[0] + noise * precision * precision * square, sums[1] + noise * precision];
-                }
-            }
-            shares = std::array::from_fn(|shape| shares[shape] * sums[shape][0] / sums[shape][1]);
-        }
-        let total: f64 = shares.iter().sum();
-        if surprise(&[total, 0.0, 0.0, 0.0]) - surprise(&shares) > 10.0 + WORTHWHILE * seen.len() as f64 {
+        let shares = updated([0.25; 4], 15);
+        let gain = surprise(&seen, &[shares.iter().sum(), 0.0, 0.0, 0.0]) - surprise(&seen, &shares);
+        if gain > 10.0 + WORTHWHILE * seen.len() as f64 {
+            let shares = updated(shares, 100);
+            let total: f64 = shares.iter().sum();
             let shares = Array1::from_iter(shares).insert_axis(Axis(1)) / total;
             return Self { coefficients: &relative.t() * &shares, centre };
         }
@@ -110,5 +123,23 @@ impl Growth {
             coefficients: reader.matrix("coefficients", 4, points, 0.0)?,
             centre: reader.vector("centre", points, ANY)?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gradient_matches_finite_differences() {
+        let (seen, shares) =
+            ([(0.7, 0.1, shapes(1.5, 0.2)), (2.0, 0.3, shapes(-0.4, 0.5))], [0.4, 0.3, 0.2, 0.1]);
+        let [falling, rising] = slopes(&seen, &shares);
+        for shape in 0..4 {
+            let moved = |step: f64| {
+                surprise(&seen, &std::array::from_fn(|at| shares[at] + step * f64::from(at == shape)))
+            };
+            assert!(((moved(1e-6) - moved(-1e-6)) / 2e-6 - (rising[shape] - falling[shape])).abs() < 1e-8);
+        }
     }
 }

@@ -63,7 +63,10 @@ impl<'a> MeanPair<'a> {
     fn new(sample: &'a Sample, operator: &'a Operator, own: &Array1<f64>) -> Self {
         let ([x, y], root) = (&sample.means, sample.weight.sqrt());
         let probes = stack![Axis(0), x - x.mean().unwrap_or(0.0), Array1::ones(x.len())] * root;
-        let ordinary = sample.inputs.slice(s![..;sample.inputs.nrows().div_ceil(4), ..]);
+        let mut by_size = Vec::from_iter(energies(&sample.inputs.t()).into_iter().zip(0..));
+        by_size.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let ordinary =
+            sample.inputs.select(Axis(0), &[1, 3, 5, 7].map(|eighth| by_size[eighth * by_size.len() / 8].1));
         let mut doubts = operator.variances(&concatenate![Axis(0), probes, ordinary]);
         let (mut bases, mut unit, mut noise) =
             (&operator.bases, Array1::ones(y.len()), operator.posterior.noise().clone());

@@ -34,8 +34,9 @@ pub(super) fn stand_out(Functions { domain, values }: &Functions) -> BTreeSet<(u
     }));
     let size = |row: ArrayView1<f64>, point: usize| {
         let own = (row[point] - centre[point]) / spread[point];
-        // A spike rises above every neighbour, or falls below them all.
+        // A spike rises above every neighbour, or falls below them all. One that is far out itself is no witness.
         let steps = neighbours[point].iter().map(|&other| step(row, point, other));
+        let steps = steps.filter(|step| (own - step).abs() < FAR);
         let (least, most) =
             steps.fold((f64::NAN, f64::NAN), |(least, most), step| (step.min(least), step.max(most)));
         (least.max(-most) / usual_step[point]).max(own.abs())

@@ -1,5 +1,6 @@
 //! What the inputs show of how the pairs were collected: copies, order in time, and design.
 
+use super::groups::{Classes, Joined};
 use crate::Result;
 use crate::numerics::linalg::{Svd, product, svd};
 use crate::numerics::optimise::minimise_scalar;
@@ -19,9 +20,6 @@ pub(super) struct Sketch {
     scores: Array2<f64>,
     variances: Array1<f64>,
 }
-
-/// Which rows go together: for each, the first row of its class.
-pub(super) type Classes = Vec<usize>;
 
 impl Sketch {
     /// `standard` brings rows of the inputs to one size, about their mean.
@@ -121,52 +119,6 @@ fn leaves(scores: &Array2<f64>, mut rows: Vec<usize>, depth: usize) -> Vec<Vec<u
     rows.select_nth_unstable_by(half, |&a, &b| along[a].total_cmp(&along[b]));
     let upper = rows.split_off(half);
     [rows, upper].into_iter().flat_map(|rows| leaves(scores, rows, depth + 1)).collect()
-}
-
-/// Classes of rows that grow by joining.
-struct Joined(Vec<usize>);
-
-impl Joined {
-    fn new(count: usize) -> Self {
-        Self((0..count).collect())
-    }
-
-    fn first(&mut self, mut row: usize) -> usize {
-        while self.0[row] != row {
-            self.0[row] = self.0[self.0[row]];
-            row = self.0[row];
-        }
-        row
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.first(a), self.first(b));
-        self.0[a.max(b)] = a.min(b);
-    }
-
-    fn classes(mut self) -> Classes {
-        (0..self.0.len()).map(|row| self.first(row)).collect()
-    }
-}
-
-/// The finest classes that keep both sets of classes whole.
-pub(super) fn merged(a: &Classes, b: &Classes) -> Classes {
-    let mut joined = Joined(a.clone());
-    b.iter().enumerate().for_each(|(row, &first)| joined.join(row, first));
-    joined.classes()
-}
-
-/// The rows of each class, in the order of their first rows.
-pub(super) fn members(classes: &Classes) -> Vec<Vec<usize>> {
-    let mut members = vec![Vec::new(); classes.len()];
-    classes.iter().enumerate().for_each(|(row, &first)| members[first].push(row));
-    members.retain(|rows| !rows.is_empty());
-    members
-}
-
-/// The first row of each class.
-pub(super) fn firsts(classes: &Classes) -> Vec<usize> {
-    (0..classes.len()).filter(|&row| classes[row] == row).collect()
 }
 
 /// Whether each of these distinct inputs lies outside what the others excite, as impulses and eigenfunctions do,

@@ -3,27 +3,22 @@
 use super::basis::Bases;
 use super::dependence::Dependence;
 use super::folds::{Fold, folds};
+use super::groups::{self, Classes};
 use super::sample::{Centred, QUIETEST, Sample};
-use super::screen::{self, Classes, Sketch};
-use super::{Basis, Candidate, Settings, Structure};
+use super::screen::{self, Sketch};
+use super::{Basis, Candidate, Settings};
 use crate::Result;
-use crate::error::{ensure, require};
-use crate::numerics::optimise::minimise_scalar;
+use crate::error::ensure;
 use crate::numerics::{normals, stream};
 use crate::space::{Completion, Functions, Gaussian, Units};
 use ndarray::{Array1, Array2, Axis};
 use std::sync::{Arc, OnceLock};
 
-/// A correlation from row to row below this flatters no held-out error much.
-const SLIGHT: f64 = 0.3;
-/// The noise's correlation is estimated on this many pairs.
-const PILOT: usize = 250;
-
 pub(super) struct Task<'a> {
     pub settings: &'a Settings,
     pub candidates: Vec<Candidate>,
     /// In the order of [`Basis::ALL`].
-    bases: Vec<Arc<Bases>>,
+    pub bases: Vec<Arc<Bases>>,
     pub law: Gaussian,
     pub inputs: Completion,
     /// The outputs, with their gaps.
@@ -63,8 +58,8 @@ impl<'a> Task<'a> {
         );
         let bridged = inputs.bridged(&units[0].mean, &units[0].own);
         let sketch = Sketch::new(&bridged, |rows| (&rows - &units[0].mean) / &units[0].own)?;
-        let (groups, alike, copies) = group(sketch.copies(), named)?;
-        let distinct = screen::firsts(&alike);
+        let (groups, alike, copies) = groups::group(sketch.copies(), named)?;
+        let distinct = groups::firsts(&alike);
         let is_designed = screen::are_designed(&bridged, &distinct);
         let is_linear =
             settings.no_intercept || is_designed && screen::hide_an_intercept(&bridged, &distinct)?;
@@ -92,59 +87,6 @@ impl<'a> Task<'a> {
             is_linear,
         };
         Ok(independent.with_dependence(&sketch))
-    }
-
-    /// The rows drift if most of the inputs' leading components persist from group to group, or if one does and the
-    /// noise does too.
-    fn with_dependence(self, sketch: &Sketch) -> Self {
-        if self.is_designed {
-            return self;
-        }
-        let firsts = screen::firsts(&self.groups);
-        let (persistence, count) = (sketch.persistence(&firsts), firsts.len() as f64);
-        // It must be more than slight by three standard errors of the mean of so many correlations.
-        let is_clear =
-            |correlation: f64, among: usize| correlation > SLIGHT + 3.0 / (count * among as f64).sqrt();
-        let typical = persistence.mean().unwrap_or(0.0);
-        if persistence.iter().any(|&own| is_clear(own, 1) || is_clear(typical, persistence.len())) {
-            let correlation = self.likeliest(Dependence::Serial, &Vec::from_iter(0..PILOT.min(self.count())));
-            if is_clear(typical, persistence.len()) || correlation > SLIGHT {
-                let lasts = 0.2f64.ln() / typical.max(correlation).ln();
-                let gap = (lasts as usize).min(firsts.len() / 10);
-                return Self { gap: Some(gap), correlation: correlation, ..self };
-            }
-        }
-        let mut shared: Vec<Vec<usize>> = screen::members(&self.groups);
-        shared.sort_by_key(|rows| rows.len() == 1);
-        if shared[0].len() == 1 {
-            return self;
-        }
-        let each = (PILOT / shared.len()).max(4);
-        let mut rows: Vec<usize> =
-            shared.iter().flat_map(|rows| rows.iter().take(each)).copied().take(PILOT).collect();
-        rows.sort_unstable();
-        let correlation = self.likeliest(|correlation| Dependence::Grouped(&self.groups, correlation), &rows);
-        Self { correlation: correlation, ..self }
-    }
-
-    /// The correlation under which a separable prior finds these `rows` most probable.
-    fn likeliest<'b>(&self, dependence: impl Fn(f64) -> Dependence<'b>, rows: &[usize]) -> f64 {
-        let outputs = self.first_outputs(rows);
-        let surprise = |ln_own: f64| {
-            let dependence = dependence(-ln_own.exp_m1());
-            let centred = self.centred(rows, &outputs, dependence);
-            let fitted = self.sample(&centred, true, 1.0).fit(Structure::Separable, Basis::Principal);
-            let ln_determinant =
-                dependence.whiten(rows, &mut Array2::zeros((rows.len(), 0))) + centred.weight.ln();
-            fitted.map_or(f64::INFINITY, |fitted| {
-                0.5 * outputs.ncols() as f64 * ln_determinant - fitted.ln_evidence
-            })
-        };
-        if surprise((1.0 - SLIGHT).ln()) >= surprise(0.0) {
-            return 0.0;
-        }
-        // The search is in a root, to resolve both a mild correlation and that of copies that differ by rounding.
-        -(-minimise_scalar(|root| surprise(-root * root), (0.0, 5.0), 4).powi(2)).exp_m1()
     }
 
     pub fn count(&self) -> usize {
@@ -240,25 +182,4 @@ impl<'a> Task<'a> {
             principal: OnceLock::new(),
         }
     }
-}
-
-/// The groups, the classes of alike inputs among them, and how many pairs those joined to another group.
-///
-/// Near-copies may chain, and one input may be given to every subject, so that nothing would be left to train on.
-/// Then only exact copies are joined, or none.
-fn group([near, exact]: [Classes; 2], named: Option<&Classes>) -> Result<(Classes, Classes, usize)> {
-    let single: Classes = (0..near.len()).collect();
-    let named = named.unwrap_or(&single);
-    let sizes = |groups: &Classes| screen::members(groups).iter().map(Vec::len).collect::<Vec<_>>();
-    let given = sizes(named);
-    let largest = *given.iter().max().expect("some groups");
-    require!(single.len() - largest >= 2, "groups", "at least 2 pairs must lie outside the largest group");
-    for (alike, most) in [(near, single.len() / 3), (exact, single.len() / 2)] {
-        let groups = screen::merged(named, &alike);
-        let sizes = sizes(&groups);
-        if sizes.len() >= 3.min(given.len()) && sizes.iter().all(|&size| size <= most.max(largest)) {
-            return Ok((groups, alike, given.len() - sizes.len()));
-        }
-    }
-    Ok((named.clone(), single, 0))
 }

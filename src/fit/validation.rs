@@ -175,3 +175,38 @@ impl Validation {
         self.blends.iter().map(|(rows, _)| rows.len() as f64).sum::<f64>() / self.blends.len() as f64
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fit::data::Data;
+    use crate::fit::{Basis, Settings};
+
+    #[test]
+    fn a_candidate_that_breaks_down_is_named_and_the_others_go_on() {
+        let (x, y) = crate::model::Example::Blur.pairs(20, 16, 0.05, &mut crate::stream(1)).unwrap();
+        let validate = |settings: Settings, in_a_fold: bool| {
+            let task = Task::new(Data::new(&x, &y, None).unwrap().sides, None, &settings).unwrap();
+            let (folds, progress) = (task.folds(), &Progress::default());
+            let mut trials = Trials::new(&task, &folds, progress).unwrap();
+            let mut last = train(&task, &Vec::from_iter(0..20), progress).unwrap().0;
+            let best = task
+                .candidates
+                .iter()
+                .position(|own| own.to_string() == "diagonal in Fourier modes")
+                .unwrap();
+            if in_a_fold { &mut trials.0[2].1 } else { &mut last }.fits[best] = Err("on purpose".into());
+            Validation::new(&task, &trials, &last).map(|validation| (validation, best))
+        };
+        for in_a_fold in [true, false] {
+            let (validation, best) = validate(Settings::default(), in_a_fold).unwrap();
+            assert_eq!(
+                (&validation.errors[best], validation.weights.row(best).sum()),
+                (&Err("on purpose".into()), 0.0)
+            );
+            assert!(validation.error() < 0.1 * validation.baseline);
+        }
+        let alone = validate(Settings::default().structure(Structure::Diagonal).basis(Basis::Fourier), true);
+        assert_eq!(alone.err().unwrap().to_string(), "`diagonal in Fourier modes` broke down: on purpose");
+    }
+}

@@ -236,3 +236,61 @@ impl<'a> Gap<'a> {
         solution
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::bases::random_functions;
+    use crate::numerics::Transform;
+
+    fn inverse(matrix: Array2<f64>) -> Array2<f64> {
+        let root = Cholesky::new(matrix).unwrap().inverse_factor();
+        root.dot(&root.t())
+    }
+
+    /// The conditional mean of centred `values` in their gaps, and its variances, from the dense `covariance`.
+    fn plain(covariance: &Array2<f64>, values: &Array1<f64>) -> (Vec<usize>, Array1<f64>, Array1<f64>) {
+        let (missing, known): (Vec<usize>, Vec<usize>) =
+            (0..values.len()).partition(|&point| values[point].is_nan());
+        let block = |a: &[usize], b: &[usize]| gathered(&covariance.select(Axis(0), a), b);
+        let gain = block(&missing, &known).dot(&inverse(block(&known, &known)));
+        let variances =
+            &block(&missing, &missing).diag() - (&gain * &block(&missing, &known)).sum_axis(Axis(1));
+        let mean = gain.dot(&values.select(Axis(0), &known));
+        (missing, mean, variances)
+    }
+
+    #[test]
+    fn gaps_get_their_conditional_law_in_any_dimension_and_at_any_size() {
+        // Few missing points are exact, more have random patterns of error, and very many take several blocks.
+        for (shape, hole) in [(&[20][..], 5..9), (&[5, 6, 4], 30..100), (&[30, 30], 100..800)] {
+            let all = random_functions(Transform::Sine, 31, shape, 1.0, &mut stream(1)).unwrap();
+            let mut all = Functions::new(&all, "").unwrap();
+            let (points, ones) = (all.domain.points(), Array1::ones(all.domain.points()));
+            let examples = all.values.slice(ndarray::s![1.., ..]).to_owned();
+            let (law, factor) = Gaussian::estimate(&all.domain, &examples, &ones).unwrap();
+            let covariance = inverse(law.precision().apply(&Array2::eye(points)));
+            all.values.slice_mut(ndarray::s![..2, hole]).fill(f64::NAN);
+            let assert_filled =
+                |found: &Completion, row: usize, mean: &Array1<f64>, covariance: &Array2<f64>| {
+                    let (missing, wanted, variances) = plain(covariance, &(&all.values.row(row) - mean));
+                    let misses = (&found.values.row(0) - mean).select(Axis(0), &missing) - wanted;
+                    assert!((misses.pow2() / &variances).iter().all(|&square| square < 1e-4), "{shape:?}");
+                    (missing, variances)
+                };
+
+            let new = law.complete(all.select(&[0])).unwrap();
+            let (missing, variances) = assert_filled(&new, 0, &law.mean, &covariance);
+            let found = new.variances(&[0], points, Array2::clone).unwrap().row(0).select(Axis(0), &missing);
+            let standard_error = if missing.len() > PATTERNS { (2.0 / PATTERNS as f64).sqrt() } else { 1e-9 };
+            assert!(((found / variances).mean().unwrap() - 1.0).abs() < 2.0 * standard_error, "{shape:?}");
+
+            // An example is completed by the mean and the covariance of the others.
+            let own = (&examples.row(0) - &law.mean).insert_axis(Axis(0));
+            let left_out = Examples { rows: &Vec::from_iter(0..30), values: &examples, factor };
+            let found = law.condition(all.select(&[1]).values, Some(left_out), None).unwrap();
+            let others = &covariance - own.t().dot(&own) * (factor * 30.0 / 29.0);
+            assert_filled(&found, 1, &(&law.mean - &own.row(0) / 29.0), &others);
+        }
+    }
+}

@@ -121,8 +121,10 @@ fn moments(functions: &Functions) -> (Array1<f64>, Array1<f64>, Array1<f64>) {
 fn stretches(points: &[usize], spreads: &Array1<f64>, counts: &Array1<f64>) -> Vec<Vec<usize>> {
     // The ratio that two spreads reach by chance, anywhere, in one data set of a hundred. For a ratio r of two
     // estimates with ν degrees of freedom, √ν sinh(ln r) follows Student's law.
-    let freedom = points.iter().map(|&point| counts[point] - 1.0).fold(f64::MAX, f64::min);
-    let level = 1.0 - 0.01 / points.len().max(1) as f64;
+    let mut freedoms: Vec<f64> = points.iter().map(|&point| counts[point] - 1.0).collect();
+    freedoms.sort_by(f64::total_cmp);
+    let Some(&freedom) = freedoms.get(points.len() / 4) else { return Vec::new() };
+    let level = 1.0 - 0.01 / points.len() as f64;
     let chance = (student_quantile(level, freedom) / freedom.sqrt()).asinh().exp();
     let alike = |a: &usize, b: &usize| (spreads[*a] / spreads[*b]).ln().abs() <= JUMP.max(chance).ln();
     let split = |piece: &[usize]| {

@@ -1,22 +1,35 @@
 //! The rest of the paper's theory, each measured against its prediction.
 
 use crate::common::*;
-use oplearn::Family;
 use oplearn::study::paper::beyond;
+use oplearn::{Family, matern, powers_of_two};
 
-/// The exact slopes are near the theory's at finite N, and the sampled ones are within their errors of the exact.
+/// The exact slopes are near the theory's at finite N.
 #[track_caller]
-fn assert_rates(family: &Family, wanted: &[f64]) {
+fn assert_exact_rates(family: &Family, wanted: &[f64]) {
     assert_eq!(family.members.len(), wanted.len());
     for (curve, wanted) in family.curves().iter().zip(wanted) {
         assert_close(curve.theory.clone().unwrap().exponent, *wanted, 1e-9);
         // The paper's own 27 slopes differ from their limits by up to this much.
         assert!((curve.rate() - wanted).abs() < 0.025, "{}: {} for {wanted}", curve.name, curve.rate());
-        curve
-            .sampled_slope
-            .inspect(|slope| assert_within_errors(slope.rate, curve.rate(), slope.standard_error));
     }
     assert!(family.members.iter().all(|(_, outcome)| outcome.warnings.is_empty()));
+}
+
+/// Every curve was sampled, and that slope is within its errors of the exact one.
+#[track_caller]
+fn assert_sampled_rates(family: &Family) {
+    for curve in family.curves() {
+        let [exact, sampled] =
+            [curve.expected_slope, curve.sampled_slope].map(|slope| slope.expect(&curve.name));
+        assert_within_errors(sampled.rate, exact.rate, sampled.standard_error);
+    }
+}
+
+#[track_caller]
+fn assert_rates(family: &Family, wanted: &[f64]) {
+    assert_exact_rates(family, wanted);
+    assert_sampled_rates(family);
 }
 
 #[test]
@@ -31,7 +44,16 @@ fn the_rate_does_not_depend_on_the_law() {
 
 #[test]
 fn mixed_inputs_saturate_at_alpha_2() {
-    assert_rates(&beyond::non_commuting(0).unwrap(), &[1.0 / 1.5, 0.75, 0.75, 4.0 / 4.5]);
+    assert_exact_rates(&beyond::non_commuting(0).unwrap(), &[1.0 / 1.5, 0.75, 0.75, 4.0 / 4.5]);
+    // Those curves run to a million pairs. Sampling, which must draw every one, checks their start.
+    let start = beyond::base()
+        .noise_std(0.01)
+        .modes(128)
+        .sample_sizes(powers_of_two(4..=8))
+        .slope_from(16)
+        .replicates(100);
+    let mixed = [1.5, 3.0, 4.5].map(|alpha| (alpha, start.inputs(matern(alpha, 3.0)).commuting(false)));
+    assert_sampled_rates(&Family::run(mixed).unwrap());
 }
 
 #[test]

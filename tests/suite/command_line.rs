@@ -2,6 +2,7 @@
 
 use crate::common::*;
 use oplearn::files;
+use oplearn::ndarray::Axis;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -174,6 +175,29 @@ fn fit_predict_and_plan_work_together() {
     assert!(folder.succeeds("predict out/fit/model.npz far.npy --out far.csv").contains("never went"));
     folder.fails("predict out/fit/model.npz new.csv --out y.xlsx", &[".csv"]);
     folder.fails("fit x.csv new.csv", &["40 curves", "5 curves", "--columns"]);
+}
+
+#[test]
+fn the_terminal_says_what_was_found_and_done() {
+    let folder = Folder::with_example();
+    let [mut x, mut y] = ["x.csv", "y.csv"].map(|name| files::read(folder.path(name)).unwrap().values);
+    (x[[6, 20]], y[[2, 3]]) = (-999.0, f64::NAN);
+    for (name, values) in [("x.csv", x), ("y.csv", y)] {
+        files::write(folder.path(name), &values.select(Axis(0), &Vec::from_iter((0..40).chain([11]))))
+            .unwrap();
+    }
+    let printed = folder.succeeds("fit x.csv y.csv --no-intercept");
+    for words in ["x.csv, row 7, column 21: −999", "1 pair that exactly repeated", "1 missing output value"]
+    {
+        assert!(printed.contains(words) && folder.text("out/fit/index.html").contains(words), "{printed}");
+    }
+    folder.assert_report("out/fit");
+    folder.write("zero.csv", ["0"; 64].join(","));
+    folder.succeeds("predict out/fit/model.npz zero.csv --out p.npy");
+    assert!(files::read(folder.path("p.npy")).unwrap().values.iter().all(|&value| value == 0.0));
+    assert!(folder.succeeds("plan out/fit/model.npz").contains("at most"));
+    folder.write("short.csv", "1.5,2\n3,1.2\n");
+    folder.fails("predict out/fit/model.npz short.csv --out p.npy", &["short.csv", "[64]", "--columns"]);
 }
 
 #[test]

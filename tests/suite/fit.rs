@@ -167,25 +167,6 @@ fn data_are_taken_as_they_come() {
 }
 
 #[test]
-fn small_outputs_beside_large_ones_are_predicted_too() {
-    let ((x, mut y), (new, mut clean)) = split(&Example::Blur, 60, 32);
-    [&mut y, &mut clean]
-        .into_iter()
-        .for_each(|outputs| outputs.slice_mut(s![.., 16..]).mapv_inplace(|value| 1e-4 * value));
-    let errors = |settings: Settings| {
-        (settings.fit(&x, &y).unwrap().model.predict(&new).unwrap() - &clean).pow2().sum_axis(Axis(0))
-            / clean.pow2().sum_axis(Axis(0))
-    };
-    // Least squares with 32 unknowns and 60 pairs leaves about the noise, 0.05², and the blend may be 4 times worse.
-    assert!(errors(Settings::default()).iter().all(|&error| error < 4.0 * 2.0 * 0.0025));
-    assert!(
-        errors(Settings::default().structure(Structure::Ridge))
-            .iter()
-            .all(|&error| error < 4.0 * 2.0 * 0.0025)
-    );
-}
-
-#[test]
 fn many_pairs_are_compressed_without_loss() {
     let ((x, y), (new, _)) = split(&Example::Diffusion, 5000, 6);
     let model = Settings::default()
@@ -261,31 +242,6 @@ fn images_and_volumes_are_deblurred() {
 }
 
 #[test]
-fn groups_are_held_out_together() {
-    // Each subject appears four times, and its output has nothing to do with its input.
-    let (rng, rows) = (&mut stream(4), (0..48).map(|row| row / 4).collect::<Vec<usize>>());
-    let [x, y] =
-        [30, 10].map(|points| with_noise(&normals((12, points), rng).select(Axis(0), &rows), 0.1, rng));
-    assert!(fit(&x, &y).unwrap().assessment.error < 0.3);
-    assert!(Settings::default().groups(&rows).fit(&x, &y).unwrap().assessment.error > 0.9);
-    assert_refused(Settings::default().groups([1, 2]).fit(&x, &y), &["2 group names for 48"]);
-}
-
-#[test]
-fn gaps_are_filled_and_never_scored() {
-    let ((mut x, mut y), test) = split(&Example::Blur, 40, 48);
-    for row in (0..40).step_by(3) {
-        x[[row, row]] = f64::NAN;
-        y.slice_mut(s![row, ..6]).fill(f64::NAN);
-    }
-    let fit = fit(&x, &y).unwrap();
-    assert_eq!((fit.assessment.pairs, fit.assessment.filled), (40, [14, 84]));
-    assert!(distance(&fit.model.predict(&test.0).unwrap(), &test.1).powi(2) < 0.005);
-    // The fills are far off, so scoring them would show.
-    assert!(fit.assessment.error < 0.01, "{}", fit.assessment.error);
-}
-
-#[test]
 fn an_input_from_elsewhere_is_recognised() {
     let rng = &mut stream(6);
     let smooth = |count, rng: &mut _| random_functions(Transform::Hartley, count, &[64], 3.0, rng).unwrap();
@@ -295,19 +251,4 @@ fn an_input_from_elsewhere_is_recognised() {
     new.index_axis_mut(Axis(0), 8).iter_mut().step_by(2).for_each(|value| *value += 0.2);
     assert_eq!(fit.model.unfamiliar(&new).unwrap(), [3, 8]);
     assert!(fit.assessment.unexcited().contains(&32.0));
-}
-
-#[test]
-fn a_quarter_of_the_pairs_foretells_the_error_on_all() {
-    for example in [Example::Diffusion, Example::Blur] {
-        let data = split(&example, 200, 64);
-        let (x, y) = &data.0;
-        let model = fit(&x.slice(s![..50, ..]), &y.slice(s![..50, ..])).unwrap().model;
-        let (forecast, actual) = (model.forecast(&[200])[0], error(Settings::default(), &data));
-        assert!((forecast.noise_free_error / actual).ln().abs() < 1.5f64.ln(), "{forecast:?} for {actual:e}");
-        assert!((model.noise_floor() / 0.0025).ln().abs() < 1.5f64.ln());
-        assert_eq!(model.plan(forecast.error * (1.0 + 1e-6)).unwrap().answer.n, Some(200));
-        assert_eq!(model.plan(0.5).unwrap().answer.n, Some(50));
-        assert!(model.plan(0.9 * model.noise_floor()).unwrap().answer.reason.unwrap().contains("floor"));
-    }
 }

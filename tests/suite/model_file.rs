@@ -1,8 +1,9 @@
 //! Saved models.
 
 use crate::common::*;
-use oplearn::fit::{Band, Basis, Extent, Model, Settings, Structure};
+use oplearn::fit::{Band, Basis, Extent, Forecast, Model, Settings, Structure};
 use oplearn::model::Example;
+use oplearn::ndarray::ArrayD;
 use oplearn::{files, stream};
 use std::io::{Cursor, Write};
 
@@ -47,33 +48,69 @@ fn a_damaged_or_newer_model_is_refused() {
     let bytes = model.to_npz();
     let load = |bytes: &[u8]| Model::load(folder.write("model.npz", bytes));
     let number = |value: f64| files::encode("a.npy".as_ref(), &oplearn::ndarray::arr0(value), None).unwrap();
-    assert_refused(load(&tampered(&bytes, "format_version.npy", number(2.0))), &["version is 2", "upgrade"]);
-    assert_refused(load(&tampered(&bytes, "bands_noise.npy", number(1.0))), &["bands_noise", "damaged"]);
-    assert_refused(load(&tampered(&bytes, "input_scale.npy", number(f64::NAN))), &["input_scale", "damaged"]);
+    assert_refused(load(&tampered(&bytes, "format_version.npy", number(3.0))), &["version is 3", "upgrade"]);
+    for (name, value) in
+        [("outputs/0/noise/variance", 1.0), ("members/0/input_scale", f64::NAN), ("members/count", 0.0)]
+    {
+        assert_refused(load(&tampered(&bytes, &format!("{name}.npy"), number(value))), &[name, "damaged"]);
+    }
+    assert_refused(
+        load(&tampered(&bytes, "inputs/count.npy", number(2.0))),
+        &["several channels", "upgrade"],
+    );
     assert_refused(load(&bytes[..bytes.len() / 2]), &["damaged"]);
     for at in (0..bytes.len()).step_by(11) {
         let mut flipped = bytes.clone();
         flipped[at] ^= 0x10;
-        assert!(load(&flipped).is_err() || load(&flipped).unwrap() == model, "byte {at}");
+        assert!(load(&flipped).ok().is_none_or(|loaded| loaded == model), "byte {at}");
     }
 }
 
-/// The fixture was written by the first release. It must load, and predict as it did, in every later one.
+/// A model of a released format, and a reader of what that release computed with it.
+fn fixture(name: &str) -> (Model, impl Fn(&str) -> ArrayD<f64>) {
+    let path = project_file(&format!("tests/fixtures/{name}")).display().to_string();
+    let model = Model::load(format!("{path}.npz")).unwrap();
+    (model, move |array: &str| files::read(format!("{path}-answers.npz:{array}")).unwrap().values)
+}
+
 #[test]
-fn format_version_1_still_predicts_as_it_did() {
-    let read = |name: &str| {
-        files::read(project_file(&format!("tests/fixtures/version-1-answers.npz:{name}"))).unwrap().values
-    };
-    let model = Model::load(project_file("tests/fixtures/version-1.npz")).unwrap();
-    let interval =
-        model.predict_with_band(&read("inputs"), Band::Observation, Extent::Pointwise, 0.95).unwrap();
+fn models_of_every_format_predict_as_they_did() {
+    for name in ["version-1", "version-1-diagonal", "version-2"] {
+        let (loaded, answer) = fixture(name);
+        let saved_again = Model::load(Folder::new().write("model.npz", loaded.to_npz())).unwrap();
+        for model in [loaded, saved_again] {
+            let band = model
+                .predict_with_band(&answer("inputs"), Band::Observation, Extent::Pointwise, 0.95)
+                .unwrap();
+            assert!(distance(&band.mean, &answer("mean")) < 1e-10, "{name}");
+            assert!(distance(&band.upper, &answer("upper")) < 1e-10, "{name}");
+        }
+    }
+    for name in ["version-1", "version-2"] {
+        let structures: Vec<Structure> =
+            fixture(name).0.blend().iter().map(|(own, _)| own.structure).collect();
+        let wanted = [Structure::Diagonal, Structure::Banded, Structure::Separable];
+        assert!(wanted.iter().all(|structure| structures.contains(structure)), "{name}");
+    }
+}
+
+/// In this fixture, plain ridge stands in for the blend at a constant output.
+#[test]
+fn a_model_of_format_1_still_runs_backwards_plans_and_takes_gaps() {
+    let (model, answer) = fixture("version-1-diagonal");
+    assert!(distance(&model.restore(&answer("mean")).unwrap(), &answer("restored")) < 1e-10);
+    let (then, now) = (answer("outlook"), model.outlook());
+    for (then, Forecast { noise_free_range: [best, worst], .. }) in then.iter().zip(&now) {
+        assert!(best < then && then < worst);
+    }
+    assert!(model.plan_noise_free(now[0].noise_free_error / 10.0).unwrap().answer.n > Some(5 * now[0].n));
+    assert_eq!(model.plan(now[0].noise_floor / 10.0).unwrap().answer.n, None);
+
+    let mut inputs = answer("inputs");
+    inputs[[0, 5]] = f64::NAN;
+    let band = model.predict_with_band(&inputs, Band::Mean, Extent::WholeCurve, 0.999).unwrap();
     assert!(
-        distance(&interval.mean, &read("mean")) < 1e-10 && distance(&interval.upper, &read("upper")) < 1e-10
-    );
-    let structures: Vec<Structure> = model.blend().iter().map(|(candidate, _)| candidate.structure).collect();
-    assert!(
-        [Structure::Diagonal, Structure::Banded, Structure::Separable]
-            .iter()
-            .all(|structure| structures.contains(structure))
+        band.mean[[0, 5]] != answer("mean")[[0, 5]]
+            && (3..8).all(|at| band.lower[[0, at]] < answer("mean")[[0, at]])
     );
 }

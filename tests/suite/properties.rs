@@ -4,9 +4,11 @@ use crate::common::*;
 use oplearn::fit::{Band, Extent};
 use oplearn::model::Formula;
 use oplearn::ndarray::{Array2, s};
-use oplearn::{Study, diagonal, files, matrix, normals, stream};
+use oplearn::study::Point;
+use oplearn::{Error, Study, diagonal, files, matrix, normals, stream};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use std::collections::HashSet;
 
 fn config(cases: u32) -> ProptestConfig {
     ProptestConfig {
@@ -30,7 +32,11 @@ fn formulas() -> impl Strategy<Value = (String, f64)> {
 }
 
 const SEQUENCES: [&str; 12] =
-    ["1", "0", "1/j", "j^-4", "j^2", "exp(-j)", "exp(j)", "1e300", "1e-300", "sin(j)", "abs(j-3)", "1/(j-2)"];
+    ["1", "1/j", "j^-4", "j^2", "exp(-j)", "0", "exp(j)", "1e300", "1e-300", "sin(j)", "abs(j-3)", "1/(j-2)"];
+/// The first of them are positive, and neither huge nor tiny over a few modes.
+const TAME: usize = 5;
+/// What a study may be refused for, if not for one of its settings.
+const CAUSES: [&str; 3] = ["overflow", "signal-to-noise", "double precision"];
 
 proptest! {
     #![proptest_config(config(200))]
@@ -99,8 +105,8 @@ proptest! {
 
     #[test]
     fn a_study_gives_finite_errors_or_a_message(
-        choice in prop::array::uniform4(0..SEQUENCES.len()),
-        noise in -150..150i32,
+        choice in prop::array::uniform4(prop_oneof![3 => 0..TAME, 1 => 0..SEQUENCES.len()]),
+        noise in prop_oneof![-4..=4i32, -150..150i32],
         modes in prop::option::of(1..9usize),
         is_matrix: bool
     ) {
@@ -115,19 +121,22 @@ proptest! {
                 .operator(oplearn::Operator::Entries(format!("{operator}/k").into()))
                 .modes(modes.unwrap_or(3));
         }
-        if let Ok(outcome) = study.run() {
-            prop_assert!(
-                outcome.curves[0]
-                    .points
-                    .iter()
-                    .all(|p| p.expected.unwrap() >= 0.0 && p.sampled.unwrap().mean.is_finite())
-            );
-            prop_assert!(
-                !outcome.figure().svg().contains("NaN") && !outcome.table().to_string().contains("NaN")
-            );
+        // Tame sequences with a tame noise must run. Any other study may be refused, but only with its cause.
+        let is_tame = choice.iter().all(|&index| index < TAME) && noise.abs() <= 4 && modes.is_some();
+        let is_explained = |error: &Error| {
+            !is_tame && (matches!(error, Error::Setting { .. }) || CAUSES.iter().any(|cause| error.to_string().contains(cause)))
+        };
+        match study.run() {
+            Ok(outcome) => {
+                let is_sound = |p: &Point| p.expected.unwrap() >= 0.0 && p.sampled.unwrap().mean.is_finite();
+                prop_assert!(outcome.curves[0].points.iter().all(is_sound));
+                prop_assert!(!outcome.figure().svg().contains("NaN") && !outcome.table().to_string().contains("NaN"));
+            }
+            Err(error) => prop_assert!(is_explained(&error), "{error}"),
         }
-        if let Ok(plan) = study.plan(0.01) {
-            prop_assert!(!plan.answer.to_string().contains("NaN"));
+        match study.plan(0.01) {
+            Ok(plan) => prop_assert!(!plan.answer.to_string().contains("NaN")),
+            Err(error) => prop_assert!(is_explained(&error), "{error}"),
         }
     }
 
@@ -160,22 +169,32 @@ proptest! {
                 .mapv(|v| [v, v.round(), if v > 1.0 { f64::NAN } else { v }, (12.0 * v).exp()][kind])
         };
         let (x, y) = (draw(inputs), draw(outputs));
-        if let Ok(fit) = oplearn::fit(&x, &y) {
-            let band = fit
-                .model
-                .predict_with_band(&Array2::ones((2, inputs)), Band::Observation, Extent::WholeCurve, 0.95)
-                .unwrap();
-            prop_assert!(band.lower.iter().zip(&band.upper).all(|(lower, upper)| lower <= upper));
-            prop_assert!(
-                fit.assessment.error.is_finite()
-                    && fit.model.outlook().iter().all(|point| point.error.is_finite())
-            );
-            let figure = fit.model.figure().beside(fit.held_out_figure(None)).beside(fit.excitation_figure());
-            prop_assert!(
-                !figure.svg().contains(">NaN")
-                    && oplearn::fit::Model::load(Folder::new().write("m.npz", fit.model.to_npz())).is_ok()
-            );
-        }
+        // Only data with nothing to learn from may be refused.
+        let has_values = |row: &usize| [&x, &y].iter().all(|side| side.row(*row).iter().any(|value| !value.is_nan()));
+        let rows: Vec<usize> = (0..n).filter(has_values).collect();
+        let varies = |side: &Array2<f64>| {
+            let differ = |(a, b): (&usize, &usize)| (&side.row(*a) - &side.row(*b)).iter().any(|step| step.abs() > 0.0);
+            rows.iter().any(|a| rows.iter().any(|b| differ((a, b))))
+        };
+        let distinct: HashSet<String> = rows.iter().map(|&row| format!("{}{}", &x.row(row) + 0.0, &y.row(row) + 0.0)).collect();
+        let fit = match oplearn::fit(&x, &y) {
+            Ok(fit) => fit,
+            Err(error) => {
+                prop_assert!(distinct.len() < 3 || !varies(&x) || !varies(&y), "{error}");
+                return Ok(());
+            }
+        };
+        let band = fit
+            .model
+            .predict_with_band(&Array2::ones((2, inputs)), Band::Observation, Extent::WholeCurve, 0.95)
+            .unwrap();
+        prop_assert!(band.lower.iter().zip(&band.upper).all(|(lower, upper)| lower <= upper));
+        prop_assert!(
+            fit.assessment.error.is_finite() && fit.model.outlook().iter().all(|point| point.error.is_finite())
+        );
+        let figure = fit.model.figure().beside(fit.held_out_figure(None)).beside(fit.excitation_figure());
+        prop_assert!(!figure.svg().contains(">NaN"));
+        prop_assert!(oplearn::fit::Model::load(Folder::new().write("m.npz", fit.model.to_npz())) == Ok(fit.model));
     }
 }
 

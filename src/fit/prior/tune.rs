@@ -72,7 +72,11 @@ pub fn tune<L: Likelihood, const N: usize>(terms: &Terms, rows: &[Regression<L, 
 
 impl Objective {
     /// Adds some rows by the chain rule, from their log variances to the parameters.
-    fn add<L: Likelihood, const N: usize>(&mut self, rows: &[Regression<L, N>], parameters: &[f64]) -> Option<()> {
+    fn add<L: Likelihood, const N: usize>(
+        &mut self,
+        rows: &[Regression<L, N>],
+        parameters: &[f64],
+    ) -> Option<()> {
         let score = |row: &Regression<L, N>| {
             let (prior, noise) = row.variances(parameters);
             Some((row.likelihood.score(prior.view(), noise.iter().sum())?, noise))
@@ -139,5 +143,107 @@ fn evaluate<L: Likelihood, const N: usize>(
     let mut objective = Objective { value, gradient, information };
     let width = rows.first().map_or(1, |row| row.prior.len());
     rows.chunks((128 / width).max(2)).try_for_each(|rows| objective.add(rows, parameters))?;
-    (objective.value + objective.gradient.sum() + objective.information.sum()).is_finite().then_some(objective)
+    (objective.value + objective.gradient.sum() + objective.information.sum())
+        .is_finite()
+        .then_some(objective)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Independent, Joint, Part};
+    use super::*;
+    use crate::numerics::{normals, stream};
+    use ndarray::Axis;
+
+    /// A curve over `count` prior variances with one more feature, and a noise of two parts.
+    fn model<L>(count: usize, slope: f64, likelihood: L) -> (Terms, Regression<L, 3>) {
+        let mut terms = Terms::default();
+        let (curve, extra) = (terms.curve((0.0, 1.0), 0.25, 1.0, 3.0, |x| slope * x), terms.value(0.3, 1.0));
+        let [white, coloured] = [-1.0, -2.0].map(|start| terms.value(start, 5.0));
+        let variance = |k: usize| {
+            Variance::new(0.1, &[&curve.at((k as f64 + 0.4) / count as f64), &[(extra, (k as f64).cos())]])
+        };
+        let noise = [
+            Variance::fixed(0.05),
+            Variance::new(0.0, &[&[(white, 1.0)]]),
+            Variance::new(0.5, &[&[(coloured, 0.7)]]),
+        ];
+        (terms, Regression { weight: 1.7, prior: (0..count).map(variance).collect(), noise, likelihood })
+    }
+
+    fn assert_gradient<L: Likelihood>((terms, row): (Terms, Regression<L, 3>)) {
+        let (rows, step) = ([row], 1e-5);
+        let point = Array1::from(terms.start.clone()) + 0.3 * normals(terms.start.len(), &mut stream(1));
+        let at = |point: &Array1<f64>| evaluate(&terms, &rows, point.as_slice().unwrap()).unwrap();
+        for (exact, direction) in at(&point).gradient.iter().zip(Array2::<f64>::eye(point.len()).rows()) {
+            let difference = (at(&(&point + &direction * step)).value
+                - at(&(&point - &direction * step)).value)
+                / (2.0 * step);
+            assert!((difference - exact).abs() < 1e-4, "{exact} for {difference}");
+        }
+    }
+
+    #[test]
+    fn gradients_match_finite_differences() {
+        let parts = [(3.0, 5.0, 1.0), (0.2, 0.1, 1.0), (0.0, 9.0, 12.0)];
+        assert_gradient(model(
+            1,
+            -2.0,
+            Independent(parts.map(|(energy, square, count)| Part { energy, square, count }).into()),
+        ));
+        // All modes are strong; the last are too faint to be; and there are too many.
+        for (count, slope) in [(6, -2.0), (20, -12.0), (60, -3.0)] {
+            let (x, y) = (normals((25, count), &mut stream(2)), 2.0 * normals(25, &mut stream(3)));
+            let (gram, energy) = (&x.t().dot(&x), &x.pow2().sum_axis(Axis(0)));
+            assert_gradient(model(
+                count,
+                slope,
+                Joint { gram, energy, cross: y.dot(&x), total: y.dot(&y), freedom: 25.0 },
+            ));
+        }
+    }
+
+    #[test]
+    fn a_row_has_the_likelihood_and_the_information_of_its_dense_covariance() {
+        let (x, y, prior) =
+            (normals((9, 4), &mut stream(2)), normals(9, &mut stream(3)), Array1::linspace(0.5, 2.0, 4));
+        let (gram, energy) = (&x.t().dot(&x), &x.pow2().sum_axis(Axis(0)));
+        let joint = Joint { gram, energy, cross: y.dot(&x), total: y.dot(&y), freedom: 9.0 };
+        let score = joint.score(prior.view(), 0.3).unwrap();
+
+        let factor = Cholesky::new((&x * &prior).dot(&x.t()) + 0.3 * Array2::<f64>::eye(9)).unwrap();
+        let inverse = factor.inverse_factor().dot(&factor.inverse_factor().t());
+        let dual = inverse.dot(&y);
+        let parts =
+            ndarray::concatenate![Axis(1), &x * &(dual.dot(&x) * prior), (0.3 * &dual).insert_axis(Axis(1))];
+        assert!((score.value - 0.5 * (factor.ln_determinant() + y.dot(&dual))).abs() < 1e-10);
+        assert!(
+            (score.information - 0.5 * parts.t().dot(&inverse).dot(&parts))
+                .iter()
+                .all(|miss| miss.abs() < 1e-10)
+        );
+    }
+
+    #[test]
+    fn tuning_finds_the_variances_that_made_the_data() {
+        let mut terms = Terms::default();
+        let [level, white] = [8.0, 3.0].map(|start| terms.value(start, Terms::FREE));
+        let (count, prior, noise) = (1e4, 0.5f64, 0.01f64);
+        let parts = [0.0, 2.0].map(|energy| Part { energy, square: count * (prior * energy + noise), count });
+        let of = |at| Variance::new(0.0, &[&[(at, 1.0)]]);
+        let noise_parts = [of(white), Variance::fixed(0.0), Variance::fixed(0.0)];
+        let row = Regression {
+            weight: 1.0,
+            prior: vec![of(level)],
+            noise: noise_parts,
+            likelihood: Independent(parts.into()),
+        };
+        let found = tune(&terms, &[row]).unwrap().parameters;
+        // It may stop one unit of log likelihood short, where each logarithm has the information count / 2.
+        let short = (4.0 * TOLERANCE / count).sqrt();
+        assert!(
+            (found[level] - prior.ln()).abs() < 1.1 * short
+                && (found[white] - noise.ln()).abs() < 1.1 * short
+        );
+    }
 }

@@ -101,8 +101,9 @@ pub(in crate::fit::family) fn fit<const N: usize>(
             let cross = sorted.outputs.column(j).dot(&inputs_of(columns));
             counts.push((mode, count, columns));
             regressions.push(Regression {
-                // A row that stands for many is only one row's evidence about them, so it counts for far fewer.
-                weight: count.powf(0.4),
+                // A row that stands for many is one row of evidence about them, and the noise of real data is shared
+                // between rows. So it counts for less than the root of their number.
+                weight: 0.6 * count.sqrt(),
                 prior: match fixed(j..j + 1, columns)? {
                     Some(row) => row.into_iter().map(Variance::fixed).collect(),
                     None => columns.clone().map(|k| entries.variance(j, k)).collect(),

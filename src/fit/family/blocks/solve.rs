@@ -51,3 +51,23 @@ pub(super) fn mean(
     }
     Ok(mean)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numerics::{normals, stream};
+
+    #[test]
+    fn leaving_out_weak_modes_costs_little_of_the_error_at_any_noise() {
+        let rng = &mut stream(1);
+        let prior = Array2::from_shape_fn((100, 100), |(j, k)| (1.0 + j.abs_diff(k) as f64).powi(-4));
+        let (truth, x) = (prior.sqrt() * normals(prior.dim(), rng), normals((70, 100), rng));
+        for noise in [1e-10f64, 1e-4, 1.0] {
+            let y = x.dot(&truth.t()) + noise.sqrt() * normals(x.dim(), rng);
+            let (pairs, noise) = ([x.view(), y.view()], Array1::from_elem(100, noise));
+            let (fast, plain) =
+                (mean(pairs, &prior, &noise, 70.0).unwrap(), exact(pairs, &prior, &noise).unwrap());
+            assert!((fast - &plain).pow2().sum() < 0.5 * (plain - &truth).pow2().sum());
+        }
+    }
+}
