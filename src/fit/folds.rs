@@ -7,9 +7,10 @@ const FOLDS: usize = 5;
 /// Data of few values get up to twice as many folds, which weigh the candidates better, while all folds together hold
 /// no more than this.
 const FEW_VALUES: usize = 1 << 14;
-/// Folds are run until this many independent groups have been held out, and about half as many pairs are scored at
-/// most. That fixes an error to a few per cent.
-const ENOUGH: usize = 4000;
+/// Folds are run until this many independent groups have been held out, which fixes an error to a few per cent.
+const ENOUGH: usize = 1000;
+/// Of more held-out pairs than twice this, only some are scored.
+const SCORED: usize = 1500;
 
 pub(super) struct Fold {
     /// The pairs that it trains on, in order.
@@ -40,7 +41,7 @@ pub(super) fn folds(groups: &Classes, gap: Option<usize>, keys: &Array1<f64>, va
     }
     let (gap, all) = (gap.unwrap_or(0), dealt.len());
     dealt.truncate((all * ENOUGH * (1 + gap)).div_ceil(members.len()));
-    let (parts, stride) = (all.div_ceil(dealt.len()), (2 * count * dealt.len() / all / ENOUGH).max(1));
+    let (parts, stride) = (all.div_ceil(dealt.len()), (count * dealt.len() / all / SCORED).max(1));
     let fold = |held: &Vec<usize>| {
         let mut trains = vec![true; count];
         let near =

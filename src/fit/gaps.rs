@@ -15,7 +15,7 @@ use super::dependence::Dependence;
 use super::task::Task;
 use super::trained::Trained;
 use crate::Result;
-use ndarray::{Array2, Axis, Zip, s};
+use ndarray::{ArcArray2, Array2, Axis, Zip, s};
 
 /// Fitted values have settled when they move by less than this share of their posterior variance.
 const SETTLED: f64 = 0.02;
@@ -26,7 +26,7 @@ const STEPS: usize = 30;
 
 /// Complete outputs that stand for the measured ones.
 pub(super) struct Working {
-    pub outputs: Array2<f64>,
+    pub outputs: ArcArray2<f64>,
     /// p.
     pub information: f64,
 }
@@ -79,8 +79,10 @@ impl Working {
         let change = solve(residuals, &weights, |changes| trained.smooth(&coefficients, changes), settled)?;
         let moved = change.pow2().sum();
         let has_moved = moved > settled || (information / self.information).ln().abs() > 0.1;
-        Ok(has_moved
-            .then(|| Self { outputs: fitted + (weights * (misses - &change) + change) * scale, information }))
+        Ok(has_moved.then(|| Self {
+            outputs: (fitted + (weights * (misses - &change) + change) * scale).into(),
+            information,
+        }))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::numerics::Transform;
 use crate::numerics::linalg::{energies, product};
 use crate::space::{Domain, Expansion};
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, ArrayRef2, Axis, s};
 
 /// An input is unfamiliar if one of its three distances is this many times the largest in training.
 const MARGIN: f64 = 6.0;
@@ -29,8 +29,8 @@ struct Distances {
 
 impl Distances {
     /// Along the leading principal components, away from them, and mode by mode in the Fourier basis.
-    fn of(&self, inputs: &Array2<f64>) -> Array2<f64> {
-        let inputs = (inputs - &self.mean) / &self.scale;
+    fn of(&self, inputs: &ArrayRef2<f64>) -> Array2<f64> {
+        let inputs = (&inputs.view() - &self.mean) / &self.scale;
         let along = product(inputs.view(), self.directions.view()).pow2();
         let away = inputs.pow2().sum_axis(Axis(1)) - along.sum_axis(Axis(1));
         let by_mode = self.fourier.coefficients(&inputs).pow2().dot(&self.spectrum.recip());
@@ -47,7 +47,7 @@ pub(super) struct Novelty {
 
 impl Novelty {
     /// `inputs` are some or all of the training inputs, in the data's units.
-    pub fn new(sample: &Sample, inputs: &Array2<f64>) -> Result<Self> {
+    pub fn new(sample: &Sample, inputs: &ArrayRef2<f64>) -> Result<Self> {
         let (principal, freedom) = (sample.principal()?, sample.freedom);
         let values = &principal.values;
         // With more components than half the pairs, the training inputs would look closer than new ones from their law.
@@ -71,7 +71,7 @@ impl Novelty {
     }
 
     /// The rows of `inputs` that are far from all training inputs.
-    pub fn unfamiliar(&self, inputs: &Array2<f64>) -> Vec<usize> {
+    pub fn unfamiliar(&self, inputs: &ArrayRef2<f64>) -> Vec<usize> {
         let ratios = self.distances.of(inputs) / &self.largest;
         (0..inputs.nrows()).filter(|&row| ratios.row(row).iter().any(|&ratio| ratio > MARGIN)).collect()
     }

@@ -1,7 +1,7 @@
 //! Values that stand out from the other values of the same side.
 
 use crate::space::Functions;
-use ndarray::{Array1, Array2, ArrayView1, Axis, Zip, s};
+use ndarray::{ArcArray2, Array1, Array2, ArrayView1, Axis, Zip, s};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 
@@ -56,7 +56,7 @@ pub(super) fn stand_out(Functions { domain, values }: &Functions) -> BTreeSet<(u
 }
 
 /// The cells that hold the value farthest from its column's median, if no other value comes near. This needs no spread.
-fn farthest(values: &Array2<f64>, centre: &Array1<f64>) -> Vec<(usize, usize)> {
+fn farthest(values: &ArcArray2<f64>, centre: &Array1<f64>) -> Vec<(usize, usize)> {
     let farthest_but = |skipped: f64| {
         let farther = |best: (f64, f64), &value: &f64, centre: &f64| {
             if value != skipped && (value - centre).abs() > best.0 {

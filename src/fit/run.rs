@@ -54,12 +54,9 @@ impl Settings {
         outputs: &ArrayRef<f64, E>,
         progress: &Progress,
     ) -> Result<Fit> {
-        let (values, given) =
-            ((inputs.len() + outputs.len()) as f64, inputs.shape().first().copied().unwrap_or(1) as f64);
-        // Copies of the data, the rows that are left of them in each fold, and each candidate's arrays for all points.
-        let (points, threads) = (values / given, rayon::current_num_threads() as f64);
-        let kept = points * given.min(points.max(2000.0));
-        check_memory("this fit", 8.0 * (3.0 * values + 30.0 * kept + 100.0 * (1.0 + threads) * points))?;
+        // The data are copied, and each thread selects the outputs of its fold.
+        let copies = 2.0 + rayon::current_num_threads().min(5) as f64 / 2.0;
+        check_memory("this fit", 8.0 * copies * (inputs.len() + outputs.len()) as f64)?;
         if let Some(std) = self.noise_std {
             require!(std > 0.0 && std.is_finite(), "noise", "{std} is not a positive number");
         }
@@ -80,6 +77,7 @@ impl Settings {
     fn pass(&self, data: &Data, cells: &Cells, progress: &Progress) -> Result<(Fit, Cells)> {
         let task = Task::new(data.without(cells), data.groups.as_ref(), self)?;
         let (folds, all) = (task.folds(), Vec::from_iter(0..task.count()));
+        check_memory("this fit", task.memory(folds.len() + 1))?;
         progress.expect(task.candidates.len() * (folds.len() + 1));
         let (trials, last) =
             rayon::join(|| Trials::new(&task, &folds, progress), || train(&task, &all, progress));

@@ -5,15 +5,15 @@ use crate::Result;
 use crate::numerics::linalg::{Svd, product, svd};
 use crate::numerics::optimise::minimise_scalar;
 use crate::numerics::{normals, stream};
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 /// Inputs are compared in this many random directions, which keep squared distances to about a fifth.
 const SKETCH: usize = 48;
 /// Near-copies differ by at most this share of their squared size, which is a correlation of 7/8.
 const NEAR: f64 = 0.25;
-/// All pairs of rows are compared in sets of at most this many. Larger ones are halved along some direction first.
-const LEAF: usize = 2048;
+/// About this many pairs of rows are compared. That is all of them up to 4096 rows, and after that, those in a leaf.
+const COMPARISONS: usize = 1 << 24;
 
 /// The inputs' scores on their leading principal components.
 pub(super) struct Sketch {
@@ -24,7 +24,7 @@ pub(super) struct Sketch {
 impl Sketch {
     /// `standard` brings rows of the inputs to one size, about their mean.
     pub fn new(
-        inputs: &Array2<f64>,
+        inputs: &ArrayRef2<f64>,
         standard: impl Fn(ArrayView2<f64>) -> Array2<f64> + Sync,
     ) -> Result<Self> {
         let points = inputs.ncols();
@@ -63,8 +63,9 @@ impl Sketch {
         let mut classes = [(); 2].map(|()| Joined::new(count));
         for rows in leaves(&scores, (0..count).collect(), 0) {
             let own = scores.select(Axis(0), &rows);
-            for (i, products) in product(own.view(), own.t()).rows().into_iter().enumerate() {
-                for (&other, product) in rows[..i].iter().zip(products) {
+            for i in 1..rows.len() {
+                let products = product(own.slice(s![..i, ..]), own.slice(s![i..=i, ..]).t());
+                for (&other, product) in rows.iter().zip(products) {
                     let (a, b) = (sizes[rows[i]], sizes[other]);
                     let distance = a + b - 2.0 * product;
                     if distance <= exact {
@@ -110,10 +111,11 @@ impl Sketch {
     }
 }
 
-/// Sets of at most [`LEAF`] rows, so that close rows nearly always share one.
+/// The rows, halved along their leading components until few are left, so that close ones nearly always stay together.
 fn leaves(scores: &Array2<f64>, mut rows: Vec<usize>, depth: usize) -> Vec<Vec<usize>> {
-    if rows.len() <= LEAF || scores.ncols() == 0 {
-        return rows.chunks(LEAF).map(<[usize]>::to_vec).collect();
+    let most = (COMPARISONS / scores.nrows()).max(128);
+    if rows.len() <= most || scores.ncols() == 0 {
+        return rows.chunks(most).map(<[usize]>::to_vec).collect();
     }
     let (along, half) = (scores.column(depth % scores.ncols().min(4)), rows.len() / 2);
     rows.select_nth_unstable_by(half, |&a, &b| along[a].total_cmp(&along[b]));
@@ -125,7 +127,7 @@ fn leaves(scores: &Array2<f64>, mut rows: Vec<usize>, depth: usize) -> Vec<Vec<u
 /// alone, on top of a common baseline, or each on top of the last, as steps are.
 ///
 /// Among K points, K cos² of two random inputs is below 0.05 at most once in five times. Here most of them are.
-pub(super) fn are_designed(inputs: &Array2<f64>, distinct: &[usize]) -> bool {
+pub(super) fn are_designed(inputs: &ArrayRef2<f64>, distinct: &[usize]) -> bool {
     let points = inputs.ncols();
     if distinct.len() < 3 || distinct.len() > points + 1 {
         return false;
@@ -145,7 +147,7 @@ pub(super) fn are_designed(inputs: &Array2<f64>, distinct: &[usize]) -> bool {
 }
 
 /// Whether an operator can give the same output for all these distinct inputs, just as an intercept does.
-pub(super) fn hide_an_intercept(inputs: &Array2<f64>, distinct: &[usize]) -> Result<bool> {
+pub(super) fn hide_an_intercept(inputs: &ArrayRef2<f64>, distinct: &[usize]) -> Result<bool> {
     let Svd { left, values, .. } = svd(inputs.select(Axis(0), distinct).view())?;
     let rank = values.iter().filter(|&&value| value > 1e-4 * values[0]).count();
     // One input that is nearly zero leaves a whole pair's worth of the constant outside their span.

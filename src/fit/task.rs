@@ -11,7 +11,7 @@ use crate::Result;
 use crate::error::ensure;
 use crate::numerics::{normals, stream};
 use crate::space::{Completion, Functions, Gaussian, Units};
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{ArcArray2, Array1, Array2, Axis};
 use std::sync::{Arc, OnceLock};
 
 pub(super) struct Task<'a> {
@@ -110,6 +110,15 @@ impl<'a> Task<'a> {
         sums.mapv(|(sum, count): (f64, f64)| sum / count.max(1.0)) + mean
     }
 
+    /// About how many bytes `fits` of all the candidates take at once, with their held-out predictions.
+    pub fn memory(&self, fits: usize) -> f64 {
+        let points = self.units.each_ref().map(|units| units.mean.len() as f64);
+        // Past this many pairs, the rows that a fit keeps are compressed, and not all are scored.
+        let kept = (self.count() as f64).min((points[0] + points[1]).max(3000.0)) * (points[0] + points[1]);
+        let each = |own: &Candidate| 4.0 * kept + fits as f64 * (own.structure.family().entries)(points);
+        8.0 * self.candidates.iter().map(each).sum::<f64>()
+    }
+
     pub fn has_gaps(&self) -> bool {
         self.units.iter().flat_map(|units| &units.counts).any(|&count| count < self.count() as f64)
     }
@@ -123,7 +132,7 @@ impl<'a> Task<'a> {
     }
 
     pub fn folds(&self) -> Vec<Fold> {
-        let key = |values: &Array2<f64>, units: &Units| {
+        let key = |values: &ArcArray2<f64>, units: &Units| {
             let direction = normals(values.ncols(), &mut stream(0)) / &units.own;
             values.map_axis(Axis(1), |row| {
                 ((&row - &units.mean) * &direction).iter().filter(|term| !term.is_nan()).sum::<f64>()
@@ -135,12 +144,12 @@ impl<'a> Task<'a> {
     }
 
     /// The outputs of these rows, with a first guess in their gaps.
-    pub fn first_outputs(&self, rows: &[usize]) -> Array2<f64> {
+    pub fn first_outputs(&self, rows: &[usize]) -> ArcArray2<f64> {
         self.outputs.select(rows).bridged(&self.units[1].mean, &self.units[1].own)
     }
 
     /// The inputs of these `rows` with complete `outputs`, one for each.
-    pub fn centred(&self, rows: &[usize], outputs: &Array2<f64>, dependence: Dependence) -> Centred {
+    pub fn centred(&self, rows: &[usize], outputs: &ArcArray2<f64>, dependence: Dependence) -> Centred {
         let [x, y] = &self.units;
         let pairs = |range: std::ops::Range<usize>| {
             let inputs = self.inputs.values.select(Axis(0), &rows[range.clone()]);

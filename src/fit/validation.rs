@@ -7,6 +7,7 @@ use super::member::{Blend, Prediction};
 use super::task::Task;
 use super::weights::Products;
 use crate::numerics::Progress;
+use crate::numerics::linalg::gathered;
 use crate::{Error, Result};
 use ndarray::{Array2, Array3, Axis};
 use rayon::prelude::*;
@@ -103,10 +104,12 @@ impl Validation {
         let classes = task.units[1].classes();
         let products_of = |points: &Vec<usize>| {
             let own = |part: &Scored| {
-                let shape = (count, part.rows.len(), points.len());
-                Array3::from_shape_fn(shape, |(at, row, point)| {
-                    part.misses[[at, row, points[point]]] * part.measured[[row, points[point]]]
-                })
+                let mut own = Array3::zeros((count, part.rows.len(), points.len()));
+                let measured = gathered(&part.measured, points);
+                for (mut own, misses) in own.outer_iter_mut().zip(part.misses.outer_iter()) {
+                    own.assign(&(gathered(&misses, points) * &measured));
+                }
+                own
             };
             Products::new(trials.parts().map(own))
         };

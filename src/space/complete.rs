@@ -7,7 +7,7 @@ use super::{Functions, Gaussian, Units};
 use crate::Result;
 use crate::numerics::linalg::{Cholesky, energies, gathered, scattered, standard};
 use crate::numerics::{Stream, stream};
-use ndarray::{Array1, Array2, Axis, Zip};
+use ndarray::{ArcArray2, Array1, Array2, Axis, Zip};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
@@ -21,7 +21,7 @@ const EXAMPLE_VALUES: usize = 1 << 18;
 
 /// Functions without gaps.
 pub(crate) struct Completion {
-    pub values: Array2<f64>,
+    pub values: ArcArray2<f64>,
     /// For each function that had gaps, its place among the `doubts`.
     places: Vec<Option<usize>>,
     /// Missing points, and rows of errors there whose outer products sum to the conditional covariance.
@@ -59,7 +59,7 @@ impl Completion {
 /// The functions that a law was learnt from. Each is completed as if it had been left out.
 struct Examples<'a> {
     rows: &'a [usize],
-    values: &'a Array2<f64>,
+    values: &'a ArcArray2<f64>,
     /// The factor on each one's outer product in the covariance.
     factor: f64,
 }
@@ -95,7 +95,7 @@ impl Gaussian {
     /// Fills the gaps with their mean or, given a stream, with a draw.
     fn condition(
         &self,
-        mut values: Array2<f64>,
+        mut values: ArcArray2<f64>,
         examples: Option<Examples>,
         rng: Option<&mut Stream>,
     ) -> Result<Completion> {
@@ -267,7 +267,7 @@ mod tests {
             let all = random_functions(Transform::Sine, 31, shape, 1.0, &mut stream(1)).unwrap();
             let mut all = Functions::new(&all, "").unwrap();
             let (points, ones) = (all.domain.points(), Array1::ones(all.domain.points()));
-            let examples = all.values.slice(ndarray::s![1.., ..]).to_owned();
+            let examples = all.values.slice(ndarray::s![1.., ..]).to_shared();
             let (law, factor) = Gaussian::estimate(&all.domain, &examples, &ones).unwrap();
             let covariance = inverse(law.precision().apply(&Array2::eye(points)));
             all.values.slice_mut(ndarray::s![..2, hole]).fill(f64::NAN);

@@ -3,14 +3,15 @@
 use super::Domain;
 use crate::error::ensure;
 use crate::{Error, Result};
-use ndarray::{Array1, Array2, ArrayRef, ArrayViewMut1, Axis, Dimension};
+use ndarray::{ArcArray2, Array1, ArrayRef, ArrayViewMut1, Axis, Dimension};
 use rayon::prelude::*;
 
 /// One function a row. A NaN marks a value that was not measured.
 #[derive(Debug, Clone)]
 pub(crate) struct Functions {
     pub domain: Domain,
-    pub values: Array2<f64>,
+    /// Copies share them until one is changed.
+    pub values: ArcArray2<f64>,
 }
 
 impl Functions {
@@ -24,7 +25,7 @@ impl Functions {
         ensure!(!array.is_empty(), "the {what} have the shape {full:?}, which holds no values");
         let domain = Domain::grid(if full.len() == 1 { &[1] } else { &full[1..] });
         let rows = array.to_shape((full[0], domain.points())).expect("as many values");
-        let values = rows.as_standard_layout().into_owned();
+        let values = rows.as_standard_layout().into_owned().into_shared();
         if let Some(at) = values.iter().position(|value| value.is_infinite()) {
             let (function, point) = (at / values.ncols() + 1, at % values.ncols() + 1);
             return Err(Error::Data(format!(
@@ -71,13 +72,19 @@ impl Functions {
     }
 
     pub fn select(&self, rows: &[usize]) -> Self {
-        Self { domain: self.domain.clone(), values: self.values.select(Axis(0), rows) }
+        if rows.iter().copied().eq(0..self.count()) {
+            return self.clone();
+        }
+        Self { domain: self.domain.clone(), values: self.values.select(Axis(0), rows).into() }
     }
 
     /// The values with a first guess in each gap: `centre`, offset as the nearest measured values are,
     /// in multiples of `scale`.
-    pub fn bridged(&self, centre: &Array1<f64>, scale: &Array1<f64>) -> Array2<f64> {
+    pub fn bridged(&self, centre: &Array1<f64>, scale: &Array1<f64>) -> ArcArray2<f64> {
         let mut values = self.values.clone();
+        if self.gaps() == 0 {
+            return values;
+        }
         values.outer_iter_mut().into_par_iter().for_each(|mut row| {
             if row.iter().any(|value| value.is_nan()) {
                 let mut offsets = (&row - centre) / scale;

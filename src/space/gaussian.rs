@@ -9,7 +9,7 @@ use crate::numerics::linalg::{Svd, energies, product, svd};
 use crate::numerics::optimise::minimise_scalar;
 use crate::numerics::{Stream, Transform, normals};
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{ArcArray2, Array1, Array2, Axis, s};
 
 /// Together these floors keep the precision's condition number under 1e14, so that its blocks can be factorised:
 /// on a cosine's variance, as a share of the greatest,
@@ -34,7 +34,7 @@ impl Gaussian {
     /// The law of complete `functions`, and the factor on each one's outer product in its covariance.
     pub(super) fn estimate(
         domain: &Domain,
-        functions: &Array2<f64>,
+        functions: &ArcArray2<f64>,
         scale: &Array1<f64>,
     ) -> Result<(Self, f64)> {
         let (cosines, freedom) = (Expansion::new(Transform::Cosine, domain), functions.nrows() as f64 - 1.0);

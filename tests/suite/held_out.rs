@@ -117,14 +117,14 @@ fn named_groups_hold_at_every_size() {
 
 #[test]
 fn one_more_pair_or_point_changes_little() {
-    let (x, y) = pairs(4001, 24, &mut stream(1));
-    for count in [1000, 4000] {
+    let (x, y) = pairs(5000, 24, &mut stream(1));
+    for count in [1000, 1249, 4999] {
         let [fewer, more] =
             [count, count + 1].map(|n| fit(&x.slice(s![..n, ..]), &y.slice(s![..n, ..])).unwrap());
         assert_close(
             more.assessment.error,
             fewer.assessment.error,
-            STANDARD_ERRORS * (2.0 / count as f64).sqrt(),
+            STANDARD_ERRORS * (2.0f64 / 1000.0).sqrt(),
         );
         assert_close(blur_error(&more.model), blur_error(&fewer.model), 0.3);
     }

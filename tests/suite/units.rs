@@ -46,9 +46,8 @@ fn constant_outputs_are_exact_and_leave_the_others_bands_alone() {
 #[test]
 fn bands_hold_where_the_noise_grows_with_the_signal() {
     // Relative errors, the same on a scale with another zero, and counts.
-    let laws: [(fn(f64) -> f64, f64); 3] =
-        [(f64::abs, 0.0), (f64::abs, 5.0), (|signal| (signal + 3.0).max(0.01).sqrt(), 3.0)];
-    for (size, offset) in laws {
+    let (relative, counts) = (f64::abs as fn(f64) -> f64, |signal: f64| (signal + 3.0).max(0.01).sqrt());
+    for (size, offset) in [(relative, 0.0), (relative, 5.0), (counts, 3.0)] {
         assert_covers(|rng| {
             let mut draw = |count| {
                 let x = curves(count, 24, rng);

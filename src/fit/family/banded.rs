@@ -11,8 +11,14 @@ use crate::numerics::{Slope, Transform};
 use crate::space::Domain;
 use ndarray::{Array1, Axis};
 
-pub(super) const FAMILY: Family =
-    Family { title: "banded {basis}", presumption: 1, offer, fit, load: blocks::load };
+pub(super) const FAMILY: Family = Family {
+    title: "banded {basis}",
+    presumption: 1,
+    entries: blocks::entries,
+    offer,
+    fit,
+    load: blocks::load,
+};
 
 fn offer(basis: Basis, domains: [&Domain; 2]) -> Offer {
     if basis == Basis::Principal || !domains.iter().all(|domain| domain.is_curve()) {

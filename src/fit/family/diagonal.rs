@@ -22,7 +22,14 @@ use std::sync::Arc;
 /// The prior is tuned on this many modes, which fixes each of its knots to about a fifth.
 const TUNED_MODES: usize = 400;
 
-pub(super) const FAMILY: Family = Family { title: "diagonal {basis}", presumption: 2, offer, fit, load };
+pub(super) const FAMILY: Family = Family {
+    title: "diagonal {basis}",
+    presumption: 2,
+    entries: |[_, outputs]| 16.0 * outputs,
+    offer,
+    fit,
+    load,
+};
 
 fn offer(basis: Basis, [inputs, outputs]: [&Domain; 2]) -> Offer {
     match basis {

@@ -13,6 +13,7 @@ use std::sync::Arc;
 pub(super) const FAMILY: Family = Family {
     title: "the mean",
     presumption: 2,
+    entries: |[_, outputs]| 16.0 * outputs,
     offer: |basis, _| if basis == Basis::Grid { Offer::Always } else { Offer::Never },
     fit,
     load: |reader, bases| Ok(Arc::new(Zero { noise: reader.vector("noise", bases[1].modes(), POSITIVE)? })),

@@ -84,6 +84,8 @@ pub(super) struct Family {
     pub title: &'static str,
     /// How much it takes for granted: 0 for nothing, 1 for a pattern in the prior, and 2 if it rules operators out.
     pub presumption: u8,
+    /// How many numbers a fit keeps for so many input and output points, beyond a few for each training value.
+    pub entries: fn([f64; 2]) -> f64,
     pub offer: fn(Basis, [&Domain; 2]) -> Offer,
     /// Tunes the prior and the noise, and conditions on the sample.
     pub fit: fn(&Sample, Basis, &Bases) -> Result<Fitted>,

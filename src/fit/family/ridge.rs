@@ -11,6 +11,7 @@ use ndarray::Array1;
 pub(super) const FAMILY: Family = Family {
     title: "plain ridge",
     presumption: 0,
+    entries: |[_, outputs]| 16.0 * outputs,
     offer: |basis, _| if basis == Basis::Grid { Offer::Always } else { Offer::Never },
     fit,
     load: low_rank::load,

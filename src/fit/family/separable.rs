@@ -15,8 +15,14 @@ const DECAYS: [f64; 4] = [-1.0, 0.0, 1.0, 2.0];
 /// In principal components, b_k is the k-th eigenvalue to these powers.
 const POWERS: [f64; 3] = [-0.5, 0.0, 0.5];
 
-pub(super) const FAMILY: Family =
-    Family { title: "separable {basis}", presumption: 1, offer, fit, load: low_rank::load };
+pub(super) const FAMILY: Family = Family {
+    title: "separable {basis}",
+    presumption: 1,
+    entries: |[_, outputs]| 16.0 * outputs,
+    offer,
+    fit,
+    load: low_rank::load,
+};
 
 fn offer(basis: Basis, domains: [&Domain; 2]) -> Offer {
     match basis {

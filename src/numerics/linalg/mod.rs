@@ -172,5 +172,7 @@ pub(crate) fn scattered(rows: &ArrayRef2<f64>, columns: &[usize], width: usize) 
 
 /// These `columns` of each row. Unlike `select`, it reads and writes row by row.
 pub(crate) fn gathered(rows: &ArrayRef2<f64>, columns: &[usize]) -> Array2<f64> {
-    Array2::from_shape_fn((rows.nrows(), columns.len()), |(row, at)| rows[[row, columns[at]]])
+    let mut some = Vec::with_capacity(rows.nrows() * columns.len());
+    rows.rows().into_iter().for_each(|row| some.extend(columns.iter().map(|&column| row[column])));
+    Array2::from_shape_vec((rows.nrows(), columns.len()), some).expect("a value for each")
 }

@@ -63,6 +63,11 @@ fn layout<const N: usize>(
     layout
 }
 
+/// At most how many means and prior variances that layout has.
+pub fn entries([inputs, outputs]: [f64; 2]) -> f64 {
+    2.0 * (inputs * outputs).min(48.0 * outputs.max(inputs) + 10.0 * BUDGET as f64)
+}
+
 /// `terms` holds the parameters of `entries`.
 pub(in crate::fit::family) fn fit<const N: usize>(
     sample: &Sample,

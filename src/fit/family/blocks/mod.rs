@@ -3,7 +3,7 @@
 mod fit;
 mod solve;
 
-pub(super) use fit::{Entries, Sorted, fit};
+pub(super) use fit::{Entries, Sorted, entries, fit};
 
 use super::{Bases, CURVE_MODES, Posterior, Signals};
 use crate::Result;
