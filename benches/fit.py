@@ -1,6 +1,6 @@
 """The accuracy, bands, forecasts and speed of `oplearn fit`, beside RidgeCV and FPLS on the same splits.
 
-usage: benches/run fit [standard] [other] [unstructured] [large] [FOLDER...]
+usage: benches/run fit [standard] [other] [unstructured] [forecast] [large] [FOLDER...]
 
 A folder holds real pairs as x.csv and y.csv. An error is the squared error over that of the training mean.
 """
@@ -65,22 +65,37 @@ def score(splits: list[Split], band: str, with_fpls: bool, folder: Path) -> dict
     return {key: float(value) for key, value in sums.items()}
 
 
-def forecast(split: Split, folder: Path) -> float:
-    """The error on all the pairs, as foretold from their first quarter."""
-    fit(split.x[: len(split.x) // 4], split.y[: len(split.y) // 4], folder)
-    return float(json.loads(oplearn("plan fit/model.npz --json", folder).printed)["curve"][2]["noise_free_error"])
+def forecast(folder: Path) -> None:
+    """How often ranges from a few pairs hold the errors of fits to more. No constant was chosen on these seeds."""
+    found: dict[tuple[int, int], list[list[float]]] = {}
+    for seed in (31, 32, 33, 34):
+        for split, measured in sets.growing(seed, 400):
+            actual, curves = {}, {}
+            for count in (8, 25, 32, 100, 128, 400):
+                fit(split.x[:count], split.y[:count], folder)
+                curves[count] = json.loads(oplearn("plan fit/model.npz --json", folder).printed)["curve"]
+                mean, baseline = predict(split.new_x, "", folder)[0], ((split.y[:count].mean(0) - measured) ** 2).sum()
+                actual[count] = [((mean - truth) ** 2).sum() / baseline for truth in (split.new_y, measured)]
+            for point, count in ((curves[count][doublings], count) for count in (8, 25) for doublings in (0, 2, 4)):
+                ranges = zip(actual[point["n"]], (point["noise_free_range"], point["error_range"]), strict=True)
+                results = [figure for error, (low, high) in ranges for figure in (low <= error <= high, high / low)]
+                found.setdefault((count, point["n"]), []).append(results)
+    table("From", "for", "noise-free: held %", "width", "new measurements: held %", "width")
+    for (count, more), results in found.items():
+        held, widths = 100 * np.mean(results, 0), np.median(results, 0)
+        row(f"{count} pairs", more, held[0], widths[1], held[2], widths[3])
 
 
 def simulated(group: str, folder: Path) -> None:
     bands = ("covered %", "width / error", "whole curves %")
-    table("Set, pairs", "error", "RidgeCV / ours", *bands, "foretold / actual", "s", "RidgeCV s")
+    table("Set, pairs", "error", "RidgeCV / ours", *bands, "s", "RidgeCV s")
     gains = []
     for name, split in sets.simulated(group):
         s = score([split], "mean", False, folder)
         error = s["error"] / s["baseline"]
         gains.append(s["ridge"] / s["error"])
         cover = 100 * s["covered"] / s["curves"], (s["width"] / s["error"]) ** 0.5, 100 * s["whole"] / s["curves"]
-        row(name, error, gains[-1], *cover, forecast(split, folder) / error, s["seconds"], s["ridge seconds"])
+        row(name, error, gains[-1], *cover, s["seconds"], s["ridge seconds"])
     print(f"\nRidgeCV / ours in geometric mean: {np.exp(np.mean(np.log(gains))):.3g}")
 
 
@@ -108,11 +123,12 @@ def large(folder: Path) -> None:
 
 
 def main() -> None:
-    groups = ["standard", "other", "unstructured", "large"]
+    groups = ["standard", "other", "unstructured", "forecast", "large"]
     wanted = sys.argv[1:] or groups
     with tempfile.TemporaryDirectory() as name:
         for group in (group for group in groups if group in wanted):
-            large(Path(name)) if group == "large" else simulated(group, Path(name))
+            special = {"forecast": forecast, "large": large}
+            special[group](Path(name)) if group in special else simulated(group, Path(name))
         if paths := [Path(path) for path in wanted if path not in groups]:
             real(paths, Path(name))
 

@@ -84,6 +84,17 @@ def simulated(group: str) -> Iterator[tuple[str, Split]]:
             yield f"{name}, {count}", Split(x[:count], noisy, x[count:], y[count:])
 
 
+def growing(seed: int, count: int) -> Iterator[tuple[Split, Array]]:
+    """For every operator, `count` noisy pairs, and 500 test pairs both without and with noise."""
+    for group in ("standard", "other", "unstructured"):
+        for matrix, kind, exponent in operators(group).values():
+            rng = np.random.default_rng(seed)
+            x = inputs(rng, kind, count + 500, exponent)
+            y = x @ matrix.T
+            noisy = y + 0.05 * y.std() * rng.standard_normal(y.shape)
+            yield Split(x[:count], noisy[:count], x[count:], y[count:]), noisy[count:]
+
+
 def real(folder: Path) -> list[Split]:
     """The five splits of x.csv and y.csv in which row i is held out by split i mod 5."""
     x, y = (np.loadtxt(folder / name, delimiter=",", ndmin=2) for name in ("x.csv", "y.csv"))

@@ -2,9 +2,10 @@
 
 use super::data::Data;
 use super::sample::Sample;
+use super::screen::groups;
 use super::task::Task;
 use super::validation::Validation;
-use super::{BadCell, Basis, Candidate, groups};
+use super::{BadCell, Basis, Candidate};
 use crate::numerics::linalg::energies;
 use crate::space::Units;
 use ndarray::{Array1, Array2, Axis};
@@ -67,7 +68,7 @@ pub struct HeldOut {
     pub half_width: Array1<f64>,
 }
 
-/// What cross-validation says of a fit. No figure here was tuned on the pairs that it is measured on.
+/// What cross-validation says of a fit. No prior, weight or band was tuned on the pairs that it is measured on.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Assessment {
     /// The pairs that were used.

@@ -71,8 +71,15 @@ impl Data {
 
 /// The `rows` that repeat no earlier one.
 ///
-/// Coarse data, such as a few whole numbers in and out, agree by chance, and there every pair is evidence.
+/// Where an input is measured again, coarse outputs such as counts agree by chance, and every pair is evidence.
 fn distinct(sides: &[Functions; 2], rows: &[usize]) -> Vec<usize> {
+    let pairs = first_of_each(sides, rows);
+    let is_chance =
+        || first_of_each(&sides[..1], &pairs).len() < pairs.len() && are_coarse(&sides[1], &pairs);
+    if pairs.len() == rows.len() || is_chance() { rows.to_vec() } else { pairs }
+}
+
+fn first_of_each(sides: &[Functions], rows: &[usize]) -> Vec<usize> {
     let values = |row: usize| sides.iter().flat_map(move |side| side.values.row(row).into_iter());
     let bits = |value: &f64| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
     let compare = |a: usize, b: usize| values(a).map(bits).cmp(values(b).map(bits));
@@ -80,12 +87,12 @@ fn distinct(sides: &[Functions; 2], rows: &[usize]) -> Vec<usize> {
     sorted.sort_by(|&a, &b| compare(a, b));
     let mut first: Vec<usize> = sorted.chunk_by(|&a, &b| compare(a, b).is_eq()).map(|same| same[0]).collect();
     first.sort_unstable();
-    if first.len() == rows.len() || agree_by_chance(&sides[1], &first) { rows.to_vec() } else { first }
+    first
 }
 
 /// Whether the outputs are coarse: every point repeats some value among the N `distinct` pairs, and the points' values
 /// have fewer than N⁴ combinations. With more, no two of N pairs agree by chance, even if they share half their digits.
-fn agree_by_chance(outputs: &Functions, distinct: &[usize]) -> bool {
+fn are_coarse(outputs: &Functions, distinct: &[usize]) -> bool {
     let variety = |point: ndarray::ArrayView1<f64>| {
         let mut values: Vec<f64> =
             distinct.iter().map(|&row| point[row]).filter(|value| !value.is_nan()).collect();

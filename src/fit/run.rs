@@ -1,15 +1,15 @@
 //! From pairs of functions to a model.
 
-use super::cells::{self, Cells};
 use super::data::Data;
 use super::ensemble::train;
-use super::floor::least_noise;
 use super::forecast::Outlook;
-use super::noise::Calibrator;
+use super::forecast::floor::least_noise;
+use super::noise::calibrate::Calibrator;
 use super::novelty::Novelty;
+use super::screen::cells::{self, Cells};
 use super::task::Task;
-use super::validation::{Part, Trials, Validation};
-use super::{Assessment, Band, Extent, Model, Settings, leaders};
+use super::validation::{Part, Trials, Validation, leaders};
+use super::{Assessment, Band, Extent, Model, Settings};
 use crate::Result;
 use crate::error::require;
 use crate::limits::check_memory;
@@ -62,13 +62,15 @@ impl Settings {
         }
         let data = Data::new(inputs, outputs, self.groups.as_deref())?;
         let mut cells = data.suspects();
-        let (mut fit, mut bad) = self.pass(&data, &cells, progress)?;
+        // Inside the pool no factorisation is split among threads, so their number changes no digit.
+        let pass = |cells: &Cells| rayon::scope(|_| self.pass(&data, cells, progress));
+        let (mut fit, mut bad) = pass(&cells)?;
         for _ in 1..PASSES {
             if bad == cells {
                 break;
             }
             cells = bad;
-            (fit, bad) = self.pass(&data, &cells, progress)?;
+            (fit, bad) = pass(&cells)?;
         }
         Ok(fit)
     }

@@ -1,11 +1,11 @@
 //! The pairs made ready for training: their units, complete inputs, and how they depend on each other.
 
 use super::basis::Bases;
-use super::dependence::Dependence;
-use super::folds::{Fold, folds};
-use super::groups::{self, Classes};
 use super::sample::{Centred, QUIETEST, Sample};
-use super::screen::{self, Sketch};
+use super::screen::dependence::Dependence;
+use super::screen::groups::{self, Classes};
+use super::screen::sketch::{self, Sketch};
+use super::validation::folds::{Fold, folds};
 use super::{Basis, Candidate, Settings};
 use crate::Result;
 use crate::error::ensure;
@@ -60,9 +60,9 @@ impl<'a> Task<'a> {
         let sketch = Sketch::new(&bridged, |rows| (&rows - &units[0].mean) / &units[0].own)?;
         let (groups, alike, copies) = groups::group(sketch.copies(), named)?;
         let distinct = groups::firsts(&alike);
-        let is_designed = screen::are_designed(&bridged, &distinct);
+        let is_designed = sketch::are_designed(&bridged, &distinct);
         let is_linear =
-            settings.no_intercept || is_designed && screen::hide_an_intercept(&bridged, &distinct)?;
+            settings.no_intercept || is_designed && sketch::hide_an_intercept(&bridged, &distinct)?;
         drop(bridged);
         let mixed_units = units.iter().any(Units::are_mixed);
         let candidates =
@@ -98,18 +98,6 @@ impl<'a> Task<'a> {
         (0..self.candidates.len()).filter(|&at| self.settings.allows(self.candidates[at])).collect()
     }
 
-    /// The mean of the measured outputs of these rows. Where they have none, it is that of all rows.
-    pub fn measured_mean(&self, rows: &[usize]) -> Array1<f64> {
-        let mean = &self.units[1].mean;
-        let mut sums = Array1::from_elem(mean.len(), (0.0, 0.0));
-        for &row in rows {
-            ndarray::azip!((sum in &mut sums, value in self.outputs.values.row(row), mean in mean) if !value.is_nan() {
-                *sum = (sum.0 + value - mean, sum.1 + 1.0);
-            });
-        }
-        sums.mapv(|(sum, count): (f64, f64)| sum / count.max(1.0)) + mean
-    }
-
     /// About how many bytes `fits` of all the candidates take at once, with their held-out predictions.
     pub fn memory(&self, fits: usize) -> f64 {
         let points = self.units.each_ref().map(|units| units.mean.len() as f64);
@@ -143,9 +131,10 @@ impl<'a> Task<'a> {
         folds(&self.groups, self.gap, &keys, self.inputs.values.len() + self.outputs.values.len())
     }
 
-    /// The outputs of these rows, with a first guess in their gaps.
+    /// The outputs of these rows, with a first guess in their gaps that owes nothing to other rows.
     pub fn first_outputs(&self, rows: &[usize]) -> ArcArray2<f64> {
-        self.outputs.select(rows).bridged(&self.units[1].mean, &self.units[1].own)
+        let own = self.outputs.select(rows);
+        if self.has_gaps() { own.bridged(&own.mean(), &self.units[1].own) } else { own.values }
     }
 
     /// The inputs of these `rows` with complete `outputs`, one for each.

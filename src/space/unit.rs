@@ -31,10 +31,7 @@ pub(crate) struct Units {
 impl Units {
     /// `what` names the functions in errors.
     pub fn of(functions: &Functions, what: &str) -> Result<Self> {
-        let (mut mean, squares, counts) = moments(functions);
-        let overall = Zip::from(&mean).fold(0.0, |sum, mean| if mean.is_nan() { sum } else { sum + mean });
-        let seen = counts.iter().filter(|&&count| count > 0.0).count().max(1);
-        functions.domain.bridge(mean.view_mut(), overall / seen as f64);
+        let (mean, squares, counts) = moments(functions);
 
         let spread_of = |points: &[usize]| {
             let sum = |values: &Array1<f64>| points.iter().map(|&point| values[point]).sum::<f64>();
@@ -97,6 +94,13 @@ impl Units {
     }
 }
 
+impl Functions {
+    /// The mean of the measured values. A point that has none follows its neighbours.
+    pub fn mean(&self) -> Array1<f64> {
+        moments(self).0
+    }
+}
+
 /// Each point's mean, sum of squares about it, and count, by Welford's updates. They keep a constant exactly constant.
 fn moments(functions: &Functions) -> (Array1<f64>, Array1<f64>, Array1<f64>) {
     let [mut mean, mut squares, mut counts] =
@@ -113,7 +117,9 @@ fn moments(functions: &Functions) -> (Array1<f64>, Array1<f64>, Array1<f64>) {
             },
         );
     }
+    let overall = mean.sum() / counts.iter().filter(|&&count| count > 0.0).count().max(1) as f64;
     mean.zip_mut_with(&counts, |mean, &count| *mean = if count > 0.0 { *mean } else { f64::NAN });
+    functions.domain.bridge(mean.view_mut(), overall);
     (mean, squares, counts)
 }
 

@@ -70,6 +70,19 @@ fn an_input_that_is_measured_again_is_held_out_with_itself() {
 }
 
 #[test]
+fn copies_and_groups_stay_whole_among_many_rows() {
+    let (rng, ridge) = (&mut stream(1), Settings::default().structure(Structure::Ridge));
+    for jitter in [0.0, 1e-3] {
+        let x = noisy(&repeated(&normals((20, 12), rng), 1000), jitter, rng);
+        assert_eq!(ridge.fit(&x, &noisy(&x, 0.1, rng)).unwrap().assessment.findings.groups, 20);
+    }
+    // One large group among thousands of single rows is not all that is held out.
+    let x = normals((7000, 4), rng);
+    let fit = ridge.groups((0..7000).map(|row| row.max(1499))).fit(&x, &noisy(&x, 0.1, rng)).unwrap();
+    assert_close(fit.assessment.error, 0.01, STANDARD_ERRORS * (4.0f64 / 4000.0).sqrt());
+}
+
+#[test]
 fn rows_in_time_order_are_held_out_in_blocks() {
     let in_order = |rng: &mut _| {
         let x = drifting(curves(150, 24, rng), 0.9);

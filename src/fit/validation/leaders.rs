@@ -1,11 +1,11 @@
 //! The single candidates that speak for a blend.
 
-use super::task::Task;
-use super::validation::Validation;
-use super::{Basis, Candidate, Structure};
+use super::Validation;
+use crate::fit::task::Task;
+use crate::fit::{Basis, Candidate, Structure};
 
 /// The best candidate that has an operator, whose learning curve a forecast can follow.
-pub(super) fn overall(task: &Task, validation: &Validation) -> Option<usize> {
+pub(in crate::fit) fn overall(task: &Task, validation: &Validation) -> Option<usize> {
     let is_chosen = |at: usize| !task.is_designed || validation.weights.row(at).sum() > 0.0;
     leader(task, validation, |at| task.candidates[at].structure != Structure::Mean && is_chosen(at))
 }
@@ -19,7 +19,7 @@ fn leader(task: &Task, validation: &Validation, wanted: impl Fn(usize) -> bool) 
 
 /// The diagonal candidate that describes the model, if one does. It must explain clearly more than nothing, and nearly
 /// all that the blend explains: a small share of a large noise may be the whole operator.
-pub(super) fn diagonal(task: &Task, validation: &Validation) -> Option<usize> {
+pub(in crate::fit) fn diagonal(task: &Task, validation: &Validation) -> Option<usize> {
     let is_diagonal = |at: usize| {
         let Candidate { structure, basis, rescaled } = task.candidates[at];
         // Between waves of rescaled points, a gain has no unit.

@@ -2,14 +2,14 @@
 //!
 //! The centred pairs tell of the operator L alone. Their mean is one more pair, ȳ = a + L x̄ + noise, and the only one
 //! that tells of the intercept a. Its prior is what constant offsets in the inputs and the outputs make of zero, plus a
-//! smooth function whose size is tuned, and may be none. The offsets are free, so no result depends on where a scale has
-//! its zero.
+//! smooth function whose size is tuned, and may be none. The offsets are free, so adding a constant to all inputs, or
+//! to all outputs, changes nothing.
 
-use super::basis::{Bases, Basis};
-use super::member::Operator;
-use super::prior::{Independent, Part, Regression, Terms, Variance, representatives, tune};
-use super::sample::Sample;
 use crate::Result;
+use crate::fit::basis::{Bases, Basis};
+use crate::fit::member::Operator;
+use crate::fit::prior::{Independent, Part, Regression, Terms, Variance, representatives, tune};
+use crate::fit::sample::Sample;
 use crate::numerics::linalg::energies;
 use crate::space::Expansion;
 use ndarray::{Array1, Array2, Axis, concatenate, s, stack};
@@ -21,7 +21,7 @@ const PRICE: f64 = 2.0;
 const TUNED_MODES: usize = 96;
 
 /// What the mean pair says, in standard units.
-pub(super) struct Intercept {
+pub(in crate::fit) struct Intercept {
     /// The prediction for the mean input, and its error variance.
     pub level: Array1<f64>,
     pub variance: Array1<f64>,
@@ -106,7 +106,7 @@ impl<'a> MeanPair<'a> {
 }
 
 /// For an `operator` that was fitted to the centred `sample`. `own` is the unit of each output point.
-pub(super) fn infer(sample: &Sample, operator: &Operator, own: &Array1<f64>) -> Result<Intercept> {
+pub(in crate::fit) fn infer(sample: &Sample, operator: &Operator, own: &Array1<f64>) -> Result<Intercept> {
     let pair = MeanPair::new(sample, operator, own);
     let (MeanPair { noise, unit, doubts, .. }, [x, y]) = (&pair, &sample.means);
     let (modes, count) = (&pair.bases[1], noise.len() as f64);

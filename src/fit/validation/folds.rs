@@ -1,6 +1,6 @@
 //! Which pairs are held out together: by pair, by group, or in blocks.
 
-use super::groups::{Classes, members};
+use crate::fit::screen::groups::{Classes, members};
 use ndarray::Array1;
 
 const FOLDS: usize = 5;
@@ -12,7 +12,7 @@ const ENOUGH: usize = 1000;
 /// Of more held-out pairs than twice this, only some are scored.
 const SCORED: usize = 1500;
 
-pub(super) struct Fold {
+pub(in crate::fit) struct Fold {
     /// The pairs that it trains on, in order.
     pub training: Vec<usize>,
     /// The held-out pairs that it scores, in parts. A part's weights and bands come from the other parts.
@@ -21,7 +21,12 @@ pub(super) struct Fold {
 
 /// Groups are dealt out in the order of their `keys`, so the order of the rows changes nothing. With a `gap`, they are
 /// cut into blocks as they come instead, and that many groups on either side of a block are not trained on.
-pub(super) fn folds(groups: &Classes, gap: Option<usize>, keys: &Array1<f64>, values: usize) -> Vec<Fold> {
+pub(in crate::fit) fn folds(
+    groups: &Classes,
+    gap: Option<usize>,
+    keys: &Array1<f64>,
+    values: usize,
+) -> Vec<Fold> {
     let (count, members) = (groups.len(), members(groups));
     let mut dealt: Vec<Vec<usize>> =
         vec![Vec::new(); (FEW_VALUES / values).clamp(FOLDS, 2 * FOLDS).min(members.len())];
@@ -40,7 +45,9 @@ pub(super) fn folds(groups: &Classes, gap: Option<usize>, keys: &Array1<f64>, va
         }
     }
     let (gap, all) = (gap.unwrap_or(0), dealt.len());
-    dealt.truncate((all * ENOUGH * (1 + gap)).div_ceil(members.len()));
+    let holds_enough =
+        |&folds: &usize| dealt[..folds].iter().map(Vec::len).sum::<usize>() >= ENOUGH * (1 + gap);
+    dealt.truncate((1..all).find(holds_enough).unwrap_or(all));
     let (parts, stride) = (all.div_ceil(dealt.len()), (count * dealt.len() / all / SCORED).max(1));
     let fold = |held: &Vec<usize>| {
         let mut trains = vec![true; count];

@@ -13,7 +13,7 @@ const RESAMPLINGS: usize = 32;
 const BATCHES: usize = 8;
 
 /// The inner products of the candidates' residuals on some output points: for each part, a matrix for each batch.
-pub(super) struct Products(Vec<Vec<Array2<f64>>>);
+pub(in crate::fit) struct Products(Vec<Vec<Array2<f64>>>);
 
 impl Products {
     /// Each part has the axes candidate, pair and point.

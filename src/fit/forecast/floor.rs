@@ -1,9 +1,9 @@
 //! The least noise that the data prove. No number of pairs brings the error on new measurements below it.
 
-use super::Basis;
-use super::member::Blend;
-use super::sample::Sample;
 use crate::Result;
+use crate::fit::Basis;
+use crate::fit::member::Blend;
+use crate::fit::sample::Sample;
 use crate::numerics::linalg::{energies, gathered, product};
 use ndarray::{Array1, Array2};
 
@@ -15,7 +15,7 @@ const STANDARD_ERRORS: f64 = 3.0;
 /// With more pairs than input directions, it is what no operator can fit. With fewer, an unstructured operator could
 /// explain anything, but it would show most along the inputs' strongest components. Then the bound is what does not, in
 /// the quietest eighth of the residuals' frequencies, and the others are taken to be at least as noisy.
-pub(super) fn least_noise(sample: &Sample, blend: &Blend, held_out: f64) -> Result<f64> {
+pub(in crate::fit) fn least_noise(sample: &Sample, blend: &Blend, held_out: f64) -> Result<f64> {
     let (principal, [input_scale, output_scale]) = (sample.principal()?, &sample.scales);
     let cosines = &sample.bases(Basis::Cosine)[1];
     let spare = sample.freedom - principal.values.len() as f64;

@@ -1,18 +1,18 @@
 //! One candidate, fitted with its intercept.
 
-use super::Candidate;
-use super::basis::Bases;
-use super::family::Fitted;
 use super::intercept::{self, Intercept};
-use super::member::{Member, Operator};
-use super::sample::Sample;
-use super::task::Task;
+use crate::fit::Candidate;
+use crate::fit::basis::Bases;
+use crate::fit::family::Fitted;
+use crate::fit::member::{Member, Operator};
+use crate::fit::sample::Sample;
+use crate::fit::task::Task;
 use crate::space::Expansion;
 use crate::{Error, Result};
 use ndarray::{Array1, Array2, Axis};
 use std::sync::Arc;
 
-pub(super) struct Trained {
+pub(in crate::fit) struct Trained {
     pub member: Member,
     /// The log marginal likelihood of the pairs, in the data's units.
     pub ln_evidence: f64,

@@ -1,6 +1,6 @@
-//! What the inputs show of how the pairs were collected: copies, order in time, and design.
+//! What the inputs show when they are compared with each other: copies, persistence, and design.
 
-use super::groups::{Classes, Joined};
+use super::groups::{Classes, Joined, firsts};
 use crate::Result;
 use crate::numerics::linalg::{Svd, product, svd};
 use crate::numerics::optimise::minimise_scalar;
@@ -16,7 +16,7 @@ const NEAR: f64 = 0.25;
 const COMPARISONS: usize = 1 << 24;
 
 /// The inputs' scores on their leading principal components.
-pub(super) struct Sketch {
+pub(in crate::fit) struct Sketch {
     scores: Array2<f64>,
     variances: Array1<f64>,
 }
@@ -60,23 +60,37 @@ impl Sketch {
             1e-12 * self.variances.sum(),
             self.closest_by_chance(),
         );
-        let mut classes = [(); 2].map(|()| Joined::new(count));
-        for rows in leaves(&scores, (0..count).collect(), 0) {
-            let own = scores.select(Axis(0), &rows);
-            for i in 1..rows.len() {
-                let products = product(own.slice(s![..i, ..]), own.slice(s![i..=i, ..]).t());
-                for (&other, product) in rows.iter().zip(products) {
-                    let (a, b) = (sizes[rows[i]], sizes[other]);
-                    let distance = a + b - 2.0 * product;
-                    if distance <= exact {
-                        classes.iter_mut().for_each(|classes| classes.join(rows[i], other));
-                    } else if distance < by_chance && distance < NEAR * a.min(b) {
-                        classes[0].join(rows[i], other);
+        let classes = |are_alike: &dyn Fn(f64, f64) -> bool| {
+            let (mut joined, mut rows) = (Joined::new(count), Vec::from_iter(0..count));
+            // Halving may part a class, so the first rows of the classes are compared again while that joins a tenth.
+            loop {
+                let (before, leaves) =
+                    (rows.len(), leaves(&scores, (COMPARISONS / rows.len()).max(128), rows, 0));
+                for rows in &leaves {
+                    let own = scores.select(Axis(0), rows);
+                    for (i, &a) in rows.iter().enumerate() {
+                        let products = product(own.slice(s![..i, ..]), own.slice(s![i..=i, ..]).t());
+                        for (&b, product) in rows.iter().zip(products) {
+                            if are_alike(sizes[a] + sizes[b] - 2.0 * product, sizes[a].min(sizes[b])) {
+                                joined.join(a, b);
+                            }
+                        }
                     }
                 }
+                let classes = joined.classes();
+                rows = firsts(&classes);
+                if leaves.len() == 1 || 10 * rows.len() > 9 * before {
+                    return classes;
+                }
             }
-        }
-        classes.map(Joined::classes)
+        };
+        let near = classes(&|distance, size| distance <= exact || distance < by_chance.min(NEAR * size));
+        let exact = if firsts(&near).len() == count {
+            near.clone()
+        } else {
+            classes(&|distance, _| distance <= exact)
+        };
+        [near, exact]
     }
 
     /// The squared distance within which two independent Gaussian inputs fall in one data set of a hundred. With the
@@ -111,23 +125,22 @@ impl Sketch {
     }
 }
 
-/// The rows, halved along their leading components until few are left, so that close ones nearly always stay together.
-fn leaves(scores: &Array2<f64>, mut rows: Vec<usize>, depth: usize) -> Vec<Vec<usize>> {
-    let most = (COMPARISONS / scores.nrows()).max(128);
+/// The rows, halved along their leading components until at `most` so many are left, so that close ones nearly always stay together.
+fn leaves(scores: &Array2<f64>, most: usize, mut rows: Vec<usize>, depth: usize) -> Vec<Vec<usize>> {
     if rows.len() <= most || scores.ncols() == 0 {
         return rows.chunks(most).map(<[usize]>::to_vec).collect();
     }
     let (along, half) = (scores.column(depth % scores.ncols().min(4)), rows.len() / 2);
     rows.select_nth_unstable_by(half, |&a, &b| along[a].total_cmp(&along[b]));
     let upper = rows.split_off(half);
-    [rows, upper].into_iter().flat_map(|rows| leaves(scores, rows, depth + 1)).collect()
+    [rows, upper].into_iter().flat_map(|rows| leaves(scores, most, rows, depth + 1)).collect()
 }
 
 /// Whether each of these distinct inputs lies outside what the others excite, as impulses and eigenfunctions do,
 /// alone, on top of a common baseline, or each on top of the last, as steps are.
 ///
 /// Among K points, K cos² of two random inputs is below 0.05 at most once in five times. Here most of them are.
-pub(super) fn are_designed(inputs: &ArrayRef2<f64>, distinct: &[usize]) -> bool {
+pub(in crate::fit) fn are_designed(inputs: &ArrayRef2<f64>, distinct: &[usize]) -> bool {
     let points = inputs.ncols();
     if distinct.len() < 3 || distinct.len() > points + 1 {
         return false;
@@ -147,7 +160,7 @@ pub(super) fn are_designed(inputs: &ArrayRef2<f64>, distinct: &[usize]) -> bool 
 }
 
 /// Whether an operator can give the same output for all these distinct inputs, just as an intercept does.
-pub(super) fn hide_an_intercept(inputs: &ArrayRef2<f64>, distinct: &[usize]) -> Result<bool> {
+pub(in crate::fit) fn hide_an_intercept(inputs: &ArrayRef2<f64>, distinct: &[usize]) -> Result<bool> {
     let Svd { left, values, .. } = svd(inputs.select(Axis(0), distinct).view())?;
     let rank = values.iter().filter(|&&value| value > 1e-4 * values[0]).count();
     // One input that is nearly zero leaves a whole pair's worth of the constant outside their span.

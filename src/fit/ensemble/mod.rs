@@ -1,14 +1,18 @@
 //! Training: the same function in every fold and at the end.
 
-use super::gaps::Working;
-use super::member::Blend;
-use super::sample::Sample;
-use super::task::Task;
-use super::trained::Trained;
+pub(super) mod gaps;
+pub(super) mod intercept;
+pub(super) mod trained;
+
+use crate::fit::member::Blend;
+use crate::fit::sample::Sample;
+use crate::fit::task::Task;
 use crate::numerics::Progress;
 use crate::{Error, Result};
+use gaps::Working;
 use ndarray::Array2;
 use rayon::prelude::*;
+use trained::Trained;
 
 /// With gaps, the candidates are compared on better and better working outputs, at most this often.
 const ROUNDS: usize = 3;

@@ -1,7 +1,7 @@
 //! Bands around predictions, calibrated on held-out residuals.
 
-use super::member::Prediction;
-use super::noise::Noise;
+use super::Noise;
+use crate::fit::member::Prediction;
 use crate::numerics::{normal_quantile, quantile, student_quantile};
 use ndarray::{Array2, ArrayD};
 
@@ -52,7 +52,7 @@ const UNEVEN: f64 = 8.0;
 
 impl Noise {
     /// The half widths of a band.
-    pub(super) fn half_widths(
+    pub(in crate::fit) fn half_widths(
         &self,
         prediction: &Prediction,
         band: Band,

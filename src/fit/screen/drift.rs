@@ -2,9 +2,9 @@
 
 use super::dependence::Dependence;
 use super::groups;
-use super::screen::Sketch;
-use super::task::Task;
-use super::{Basis, Structure};
+use super::sketch::Sketch;
+use crate::fit::task::Task;
+use crate::fit::{Basis, Structure};
 use crate::numerics::optimise::minimise_scalar;
 use ndarray::Array2;
 

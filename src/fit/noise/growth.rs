@@ -1,7 +1,7 @@
 //! Noise that grows with the signal.
 
-use super::noise::{Scatter, per};
-use super::validation::Part;
+use super::{Scatter, per};
+use crate::fit::validation::Part;
 use crate::numerics::linalg::dot;
 use crate::store::{ANY, Loaded, Reader, Store};
 use ndarray::{Array1, Array2, Axis};
@@ -14,7 +14,7 @@ const WORTHWHILE: f64 = 0.005;
 /// The factor on the noise variance for a prediction y: a mixture of 1, |y|, y² and (y − centre)², each over its own
 /// mean at that point. The middle two are the noise of counts and of relative errors.
 #[derive(Debug, Clone)]
-pub(super) struct Growth {
+pub(in crate::fit) struct Growth {
     /// The factors on the four, with a column for each point.
     coefficients: Array2<f64>,
     centre: Array1<f64>,

@@ -1,16 +1,20 @@
 //! Cross-validation in which every candidate is tuned afresh without the pairs that it is scored on.
 
-use super::Structure;
-use super::ensemble::{Ensemble, train};
-use super::folds::Fold;
-use super::member::{Blend, Prediction};
-use super::task::Task;
-use super::weights::Products;
+pub(super) mod folds;
+pub(super) mod leaders;
+pub(super) mod weights;
+
+use crate::fit::Structure;
+use crate::fit::ensemble::{Ensemble, train};
+use crate::fit::member::{Blend, Prediction};
+use crate::fit::task::Task;
 use crate::numerics::Progress;
 use crate::numerics::linalg::gathered;
 use crate::{Error, Result};
+use folds::Fold;
 use ndarray::{Array2, Array3, Axis};
 use rayon::prelude::*;
+use weights::Products;
 
 /// Some held-out pairs, as the candidates that never saw them predict them.
 struct Scored<'a> {
@@ -31,7 +35,7 @@ impl<'a> Trials<'a> {
         let run = |fold: &'a Fold| {
             let (ensemble, samples) = train(task, &fold.training, progress)?;
             drop(samples);
-            let mean = task.measured_mean(&fold.training);
+            let mean = task.outputs.select(&fold.training).mean();
             let score = |rows: &'a Vec<usize>| {
                 let (inputs, outputs) =
                     (task.inputs.values.select(Axis(0), rows), task.outputs.values.select(Axis(0), rows));

@@ -5,7 +5,7 @@ use ndarray::{Array2, Axis};
 
 /// The correlation of the noise between pairs.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Dependence<'a> {
+pub(in crate::fit) enum Dependence<'a> {
     None,
     /// Any two pairs of a group have this correlation.
     Grouped(&'a Classes, f64),

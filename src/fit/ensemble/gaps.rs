@@ -10,11 +10,11 @@
 //! if their noise variance is that of a measurement over p. For the right p they scatter about the truth as complete
 //! data with that noise would, so priors can be tuned on them, and posterior variances hold on average.
 
-use super::Candidate;
-use super::dependence::Dependence;
-use super::task::Task;
 use super::trained::Trained;
 use crate::Result;
+use crate::fit::Candidate;
+use crate::fit::screen::dependence::Dependence;
+use crate::fit::task::Task;
 use ndarray::{ArcArray2, Array2, Axis, Zip, s};
 
 /// Fitted values have settled when they move by less than this share of their posterior variance.
@@ -25,7 +25,7 @@ const TURNS: usize = 8;
 const STEPS: usize = 30;
 
 /// Complete outputs that stand for the measured ones.
-pub(super) struct Working {
+pub(in crate::fit) struct Working {
     pub outputs: ArcArray2<f64>,
     /// p.
     pub information: f64,

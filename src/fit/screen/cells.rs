@@ -4,14 +4,14 @@
 //! The other side of its pair then decides: an input is data if the output responds to it, and an output is data if the
 //! input explains it. An output that only its held-out residual gives away is found afterwards.
 
-use super::Side;
-use super::data::Data;
-use super::member::Prediction;
-use super::noise::Noise;
 use super::outliers::{BREAK, FAR, are_common, past_the_break, stand_out};
-use super::task::Task;
-use super::validation::Validation;
 use crate::Result;
+use crate::fit::Side;
+use crate::fit::data::Data;
+use crate::fit::member::Prediction;
+use crate::fit::noise::Noise;
+use crate::fit::task::Task;
+use crate::fit::validation::Validation;
 use crate::space::Functions;
 use ndarray::{Array2, Axis, Zip};
 use serde::Serialize;
@@ -31,7 +31,7 @@ pub struct BadCell {
 }
 
 /// Cells by their side, pair and point.
-pub(super) type Cells = BTreeSet<(Side, usize, usize)>;
+pub(in crate::fit) type Cells = BTreeSet<(Side, usize, usize)>;
 
 impl Data {
     pub fn suspects(&self) -> Cells {
@@ -140,7 +140,11 @@ impl Misses {
 
 /// The outputs whose held-out residuals stand out. `half_widths` are those of each part's 95% band.
 /// Those of designed inputs say nothing.
-pub(super) fn unexplained(task: &Task, validation: &Validation, half_widths: &[Array2<f64>]) -> Cells {
+pub(in crate::fit) fn unexplained(
+    task: &Task,
+    validation: &Validation,
+    half_widths: &[Array2<f64>],
+) -> Cells {
     let mut far = Vec::new();
     for (part, half) in validation.parts.iter().zip(half_widths).filter(|_| !task.is_designed) {
         Zip::indexed(&part.residuals).and(half).for_each(|(at, point), residual, &half| {

@@ -4,10 +4,10 @@ use crate::Result;
 use crate::error::require;
 
 /// Which rows go together: for each, the first row of its class.
-pub(super) type Classes = Vec<usize>;
+pub(in crate::fit) type Classes = Vec<usize>;
 
 /// Classes of rows that grow by joining.
-pub(super) struct Joined(Vec<usize>);
+pub(in crate::fit) struct Joined(Vec<usize>);
 
 impl Joined {
     pub fn new(count: usize) -> Self {
@@ -27,7 +27,7 @@ impl Joined {
         self.0[a.max(b)] = a.min(b);
     }
 
-    pub fn classes(mut self) -> Classes {
+    pub fn classes(&mut self) -> Classes {
         (0..self.0.len()).map(|row| self.first(row)).collect()
     }
 }
@@ -40,7 +40,7 @@ fn merged(a: &Classes, b: &Classes) -> Classes {
 }
 
 /// The rows of each class, in the order of their first rows.
-pub(super) fn members(classes: &Classes) -> Vec<Vec<usize>> {
+pub(in crate::fit) fn members(classes: &Classes) -> Vec<Vec<usize>> {
     let mut members = vec![Vec::new(); classes.len()];
     classes.iter().enumerate().for_each(|(row, &first)| members[first].push(row));
     members.retain(|rows| !rows.is_empty());
@@ -48,15 +48,15 @@ pub(super) fn members(classes: &Classes) -> Vec<Vec<usize>> {
 }
 
 /// The first row of each class.
-pub(super) fn firsts(classes: &Classes) -> Vec<usize> {
+pub(in crate::fit) fn firsts(classes: &Classes) -> Vec<usize> {
     (0..classes.len()).filter(|&row| classes[row] == row).collect()
 }
 
 /// The groups, the classes of alike inputs among them, and how many pairs those joined to another group.
 ///
-/// Near-copies may chain, and one input may be given to every subject, so that nothing would be left to train on.
-/// Then only exact copies are joined, or none.
-pub(super) fn group(
+/// Near-copies may chain, so in a class of over a third of the rows only exact copies are joined. And one input may be
+/// given to every subject, so that nothing would be left to train on. Then none are.
+pub(in crate::fit) fn group(
     [near, exact]: [Classes; 2],
     named: Option<&Classes>,
 ) -> Result<(Classes, Classes, usize)> {
@@ -66,10 +66,14 @@ pub(super) fn group(
     let given = sizes(named);
     let largest = *given.iter().max().expect("some groups");
     require!(single.len() - largest >= 2, "groups", "at least 2 pairs must lie outside the largest group");
-    for (alike, most) in [(near, single.len() / 3), (exact, single.len() - 2)] {
+    let mut counts = vec![0; near.len()];
+    near.iter().for_each(|&first| counts[first] += 1);
+    let unchained =
+        |(&near, &exact): (&usize, &usize)| if 3 * counts[near] > counts.len() { exact } else { near };
+    for alike in [near.iter().zip(&exact).map(unchained).collect(), exact] {
         let groups = merged(named, &alike);
         let sizes = sizes(&groups);
-        if sizes.len() >= 3.min(given.len()) && sizes.iter().all(|&size| size <= most.max(largest)) {
+        if sizes.len() >= 3.min(given.len()) && sizes.iter().all(|&size| size + 2 <= single.len()) {
             return Ok((groups, alike, given.len() - sizes.len()));
         }
     }

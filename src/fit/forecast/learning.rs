@@ -1,11 +1,11 @@
 //! A member's learning curve: its error against N for operators drawn from its own prior, computed as for a study.
 
-use super::member::Member;
+use crate::fit::member::Member;
 use crate::matrix::{Prediction, Problem};
 use crate::model::Law;
 use ndarray::{Array1, Array2, s};
 
-pub(super) struct LearningCurve {
+pub(in crate::fit) struct LearningCurve {
     prediction: Prediction,
     /// The noise variance that the member assumes, on average over the points.
     pub noise: f64,

@@ -3,14 +3,17 @@
 //! Each of the main members has a learning curve, and a new fit would favour whichever is lowest. What that curve
 //! leaves of the held-out error is *unexplained*: it is noise, or a part of the operator that no candidate has found.
 
-use super::Model;
-use super::learning::LearningCurve;
-use super::member::MAIN;
+pub(super) mod floor;
+pub(super) mod learning;
+
 use crate::Result;
+use crate::fit::Model;
+use crate::fit::member::MAIN;
 use crate::limits::SAMPLE_SIZE;
 use crate::numerics::least_passing;
 use crate::store::{Loaded, POSITIVE, Reader, Store};
 use crate::study::{Answer, Method, check_target};
+use learning::LearningCurve;
 use serde::Serialize;
 
 /// Two estimates of the noise may differ by this factor. More than that is an error that a candidate cannot learn away.

@@ -6,19 +6,19 @@ use rayon::prelude::*;
 use std::collections::BTreeSet;
 
 /// No value within this many standard deviations is bad. It would add less than 64 squares to the noise.
-pub(super) const FAR: f64 = 8.0;
+pub(in crate::fit) const FAR: f64 = 8.0;
 /// Bad values are this many times as far out as any other. A heavy tail has no such break.
-pub(super) const BREAK: f64 = 2.5;
+pub(in crate::fit) const BREAK: f64 = 2.5;
 /// More than this share of the values are the nature of the data.
 const MOST: f64 = 0.1;
 
 /// Whether cells in these `rows` are a trait of the functions: more than two have them, and more than a quarter.
-pub(super) fn are_common(rows: impl Iterator<Item = usize>, count: usize) -> bool {
+pub(in crate::fit) fn are_common(rows: impl Iterator<Item = usize>, count: usize) -> bool {
     BTreeSet::from_iter(rows).len() > 2.max(count / 4)
 }
 
 /// The cells that are far from their column's median, or from all their neighbours.
-pub(super) fn stand_out(Functions { domain, values }: &Functions) -> BTreeSet<(usize, usize)> {
+pub(in crate::fit) fn stand_out(Functions { domain, values }: &Functions) -> BTreeSet<(usize, usize)> {
     // A median and a spread need no more rows than this.
     let some = values.slice(s![..;values.nrows().div_ceil(500), ..]);
     let centre = some.map_axis(Axis(0), |column| order_statistic(column, 0.5));
@@ -97,7 +97,7 @@ fn order_statistic(values: ArrayView1<f64>, share: f64) -> f64 {
 }
 
 /// Of cells with their sizes, all that are above the lowest break. `far` holds every one of `values` that may matter.
-pub(super) fn past_the_break<T>(mut far: Vec<(f64, T)>, values: f64) -> impl Iterator<Item = T> {
+pub(in crate::fit) fn past_the_break<T>(mut far: Vec<(f64, T)>, values: f64) -> impl Iterator<Item = T> {
     far.sort_by(|a, b| b.0.total_cmp(&a.0));
     let breaks = |count: usize| far[count - 1].0 > FAR.max(BREAK * far.get(count).map_or(0.0, |next| next.0));
     let count = (1..=far.len().min((MOST * values) as usize)).rev().find(|&count| breaks(count));

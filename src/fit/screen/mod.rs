@@ -1,0 +1,8 @@
+//! What the data show of how they were collected: bad cells, copies, order in time, and design.
+
+pub(super) mod cells;
+pub(super) mod dependence;
+pub(super) mod drift;
+pub(super) mod groups;
+pub(super) mod outliers;
+pub(super) mod sketch;
