@@ -4,7 +4,7 @@ use crate::arguments::{self, Side};
 use crate::page::{self, Report};
 use crate::terminal;
 use oplearn::files::{self, Data};
-use oplearn::fit::{self, Assessment, Candidate, Fit, Forecast, Settings};
+use oplearn::fit::{self, Assessment, BadCell, Candidate, Fit, Forecast, Settings};
 use oplearn::view::{Table, number};
 use oplearn::{Result, row};
 use serde_json::json;
@@ -45,18 +45,9 @@ pub fn run(arguments: &arguments::Fit) -> Result<()> {
         settings.fit_with(&inputs.values, &outputs.values, progress)
     })?;
     (fit.model.input_grid, fit.model.output_grid) = (inputs.grid.clone(), outputs.grid.clone());
-    notes.extend(fit.notes(|cell| {
-        let (data, side) =
-            if cell.side == fit::Side::Inputs { (&inputs, Side::X) } else { (&outputs, Side::Y) };
-        let (function, point) =
-            if arguments.layout.options(side).columns { ("column", "row") } else { ("row", "column") };
-        let label = data.labels.as_ref().and_then(|labels| labels.get(cell.row));
-        let name = match label {
-            Some(label) if reordered && side == Side::Y => format!("`{label}`"),
-            Some(label) => format!("{} (`{label}`)", cell.row + 1),
-            None => (cell.row + 1).to_string(),
-        };
-        format!("{}, {function} {name}, {point} {}", data.path.display(), cell.column + 1)
+    notes.extend(fit.notes(|cell| match cell.side {
+        fit::Side::Inputs => place(cell, &inputs, arguments.layout.options(Side::X).columns, false),
+        fit::Side::Outputs => place(cell, &outputs, arguments.layout.options(Side::Y).columns, reordered),
     }));
     notes[2..].iter().for_each(terminal::say);
 
@@ -81,6 +72,28 @@ pub fn run(arguments: &arguments::Fit) -> Result<()> {
         page.display()
     ));
     Ok(())
+}
+
+/// Where a cell is in its file. A function that was `reordered` is known only by its label.
+fn place(cell: &BadCell, data: &Data, in_columns: bool, reordered: bool) -> String {
+    let name = match data.labels.as_ref().and_then(|labels| labels.get(cell.row)) {
+        Some(label) if reordered => format!("`{label}`"),
+        Some(label) => format!("{} (`{label}`)", cell.row + 1),
+        None => (cell.row + 1).to_string(),
+    };
+    let (path, point) = (data.path.display(), cell.column);
+    match data.values.shape()[1..] {
+        [_, width] => {
+            format!("{path}, image {name}, row {}, column {}", point / width + 1, point % width + 1)
+        }
+        [_, height, width] => {
+            let [slice, row, column] =
+                [point / width / height, point / width % height, point % width].map(|at| at + 1);
+            format!("{path}, volume {name}, slice {slice}, row {row}, column {column}")
+        }
+        _ if in_columns => format!("{path}, row {}, column {name}", point + 1),
+        _ => format!("{path}, row {name}, column {}", point + 1),
+    }
 }
 
 /// Plain ridge's held-out error, in words.

@@ -40,8 +40,6 @@ pub struct Findings {
     pub correlation: f64,
     /// Whether each input lies outside what the others excite, so that held-out errors say little.
     pub designed: bool,
-    /// Whether the inputs cannot tell an intercept from the operator, so that none was fitted.
-    pub hidden_intercept: bool,
     /// The values that were treated as gaps.
     pub bad_cells: Vec<BadCell>,
     /// Whether the input and the output points appear to have several units.
@@ -156,7 +154,6 @@ impl Assessment {
             groups: groups::firsts(&task.groups).len(),
             gap: task.gap,
             correlation: task.correlation,
-            hidden_intercept: task.is_linear && !task.settings.no_intercept,
             designed: task.is_designed,
             mixed_units: task.units.each_ref().map(Units::are_mixed),
             never_measured: task.units.each_ref().map(unmeasured),

@@ -92,6 +92,7 @@ fn first_of_each(sides: &[Functions], rows: &[usize]) -> Vec<usize> {
 
 /// Whether the outputs are coarse: every point repeats some value among the N `distinct` pairs, and the points' values
 /// have fewer than N⁴ combinations. With more, no two of N pairs agree by chance, even if they share half their digits.
+/// Whole numbers need not repeat to be coarse.
 fn are_coarse(outputs: &Functions, distinct: &[usize]) -> bool {
     let variety = |point: ndarray::ArrayView1<f64>| {
         let mut values: Vec<f64> =
@@ -103,5 +104,6 @@ fn are_coarse(outputs: &Functions, distinct: &[usize]) -> bool {
     let points = outputs.values.columns().into_iter();
     let (most, all) = points.map(variety).fold((0.0f64, 0.0), |(most, all), ln| (most.max(ln), all + ln));
     let pairs = (distinct.len() as f64).ln();
-    most < pairs && all < 4.0 * pairs
+    (most < pairs || outputs.values.iter().all(|value| value.is_nan() || value.fract() == 0.0))
+        && all < 4.0 * pairs
 }

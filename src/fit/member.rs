@@ -129,7 +129,9 @@ impl Blend {
     }
 
     pub fn predict(&self, inputs: &Array2<f64>) -> Array2<f64> {
-        self.sum(|member| member.predict(inputs))
+        // About one origin, so that what all members agree on is not moved by the rounding of their weights.
+        let origin = &self.0[0].1.origins[1];
+        self.sum(|member| member.predict(inputs) - origin) + origin
     }
 
     pub fn respond(&self, changes: &Array2<f64>) -> Array2<f64> {

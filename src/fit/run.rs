@@ -3,13 +3,12 @@
 use super::data::Data;
 use super::ensemble::train;
 use super::forecast::Outlook;
-use super::forecast::floor::least_noise;
 use super::noise::calibrate::Calibrator;
 use super::novelty::Novelty;
 use super::screen::cells::{self, Cells};
 use super::task::Task;
 use super::validation::{Part, Trials, Validation, leaders};
-use super::{Assessment, Band, Extent, Model, Settings};
+use super::{Assessment, Band, Extent, Model, Settings, Side};
 use crate::Result;
 use crate::error::require;
 use crate::limits::check_memory;
@@ -72,6 +71,16 @@ impl Settings {
             cells = bad;
             (fit, bad) = pass(&cells)?;
         }
+        // With many values gone, a fit may never see what they stand for, such as the high level of a switch. So they are
+        // data after all if the fit with them is clearly better. Outputs that nothing explains could pass that test by chance.
+        let outputs = cells.iter().filter(|cell| cell.0 == Side::Outputs).count();
+        if cells.len() > outputs.min(1)
+            && let Ok((whole, _)) = pass(&Cells::new())
+            && whole.assessment.error
+                <= (0.9 * fit.assessment.error).min(if outputs > 0 { 0.5 } else { f64::MAX })
+        {
+            return Ok(whole);
+        }
         Ok(fit)
     }
 
@@ -109,26 +118,10 @@ impl Settings {
             Assessment::new(data, data.describe(cells), &task, &samples, &validation, &[pointwise, whole])?;
 
         let sample = &samples[samples.len() - 1];
-        let intercept: f64 = blend
-            .0
-            .iter()
-            .map(|(weight, member)| (weight * &member.origin_variance).mean().unwrap_or(0.0))
-            .sum();
-        let outlook = Outlook {
-            pairs: task.count() as u64,
-            trained_on: validation.trained_on().round() as u64,
-            baseline: (validation.baseline / validation.values()).max(f64::MIN_POSITIVE),
-            held_out: validation.error() / validation.values(),
-            intercept: intercept * task.count() as f64,
-            least_noise: self.noise_std.map_or(
-                least_noise(sample, &blend, validation.error() / validation.values())? * ensemble.information,
-                |std| std * std,
-            ),
-            leader: place(leader),
-        };
         let scored: Vec<usize> = validation.parts.iter().flat_map(|part| part.rows.iter().copied()).collect();
         let model = Model {
             novelty: Novelty::new(sample, &task.inputs.values.select(Axis(0), &scored))?,
+            outlook: Outlook::new(&task, &validation, sample, &blend, ensemble.information, place(leader))?,
             diagonal: place(diagonal),
             law: task.law.clone(),
             outputs: task.outputs.domain.clone(),
@@ -136,7 +129,6 @@ impl Settings {
             output_grid: None,
             blend,
             noise,
-            outlook,
         };
         Ok((Fit { model, assessment }, bad))
     }

@@ -36,8 +36,6 @@ pub(super) struct Task<'a> {
     pub correlation: f64,
     /// Whether each input lies outside what the others excite, so that cross-validation is blind.
     pub is_designed: bool,
-    /// Whether there is no intercept: because none is wanted, or because designed inputs would lose a direction to it.
-    pub is_linear: bool,
 }
 
 impl<'a> Task<'a> {
@@ -60,15 +58,14 @@ impl<'a> Task<'a> {
         let sketch = Sketch::new(&bridged, |rows| (&rows - &units[0].mean) / &units[0].own)?;
         let (groups, alike, copies) = groups::group(sketch.copies(), named)?;
         let distinct = groups::firsts(&alike);
-        let is_designed = sketch::are_designed(&bridged, &distinct);
-        let is_linear =
-            settings.no_intercept || is_designed && sketch::hide_an_intercept(&bridged, &distinct)?;
+        let is_designed = sketch::are_designed(&bridged, &distinct)?;
         drop(bridged);
         let mixed_units = units.iter().any(Units::are_mixed);
         let candidates =
             Candidate::list([&inputs.domain, &outputs.domain], mixed_units, is_designed, settings)?;
         let (law, inputs) = Gaussian::learn(inputs, &units[0], &distinct)?;
-        let may_pin = |&&point: &&usize| !is_designed && (!is_linear || units[1].mean[point] == 0.0);
+        let may_pin =
+            |&&point: &&usize| !is_designed && (!settings.no_intercept || units[1].mean[point] == 0.0);
         let pinned = units[1].constant.iter().filter(may_pin).copied().collect();
         let independent = Self {
             bases: Basis::ALL.iter().map(|basis| basis.on([law.domain(), &outputs.domain]).into()).collect(),
@@ -84,7 +81,6 @@ impl<'a> Task<'a> {
             groups,
             copies,
             is_designed,
-            is_linear,
         };
         Ok(independent.with_dependence(&sketch))
     }

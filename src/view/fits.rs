@@ -309,8 +309,8 @@ impl Forecast {
                  noise_free_range: [least, most],
                  ..
              }| { row![n, error, low, high, noise_free_error, least, most] };
-        let columns = ["pairs", "error on new measurements", "at best", "at worst"];
-        let noise_free = ["error on the noise-free response", "noise-free at best", "noise-free at worst"];
+        let columns = ["pairs", "error on new measurements", "low", "high"];
+        let noise_free = ["error on the noise-free response", "noise-free low", "noise-free high"];
         Table::new(&[&columns[..], &noise_free].concat(), curve.iter().map(of_point))
     }
 }

@@ -43,7 +43,7 @@ impl Fit {
         note(
             filled[0] > 0,
             format!(
-                "Completed {} from the inputs' own law; the doubt that is left widens the bands",
+                "Completed {} from the inputs' own law; the doubt that is left widens the bands, and is part of the held-out error",
                 missing[0]
             ),
         );
@@ -53,7 +53,7 @@ impl Fit {
             note(
                 never > 0,
                 format!(
-                    "No function has a value at {}, which only its neighbours speak for",
+                    "No function has a value at {}; the model rests on the neighbours there",
                     counted(never, &format!("{name} point"))
                 ),
             );
@@ -68,7 +68,7 @@ impl Fit {
         note(
             *copies > 0,
             format!(
-                "{} had the input of another, or nearly; they were held out together, in {groups} groups",
+                "{} had the input of an earlier one, or nearly; such pairs were held out together",
                 counted(*copies, "pair")
             ),
         );
@@ -89,14 +89,9 @@ impl Fit {
         );
         note(
             findings.designed,
-            "Each input lies outside what the others excite, as impulses do, so held-out errors overstate the model's. \
-             It was chosen by marginal likelihood instead, and its bands know only of the noise that repeats or a \
-             structure reveal"
-                .into(),
-        );
-        note(
-            findings.hidden_intercept,
-            "These inputs cannot tell an intercept from the operator, so none was fitted; a zero input would"
+            "Each input lies outside what the others excite, as impulses do, so held-out errors say little, and the model \
+             was chosen by marginal likelihood. Without repeats, noise can pass for the operator and leave the bands too \
+             narrow; fix the noise if you know it"
                 .into(),
         );
         for score in scores {

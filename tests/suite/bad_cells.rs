@@ -32,6 +32,13 @@ fn a_bad_cell_is_named_and_is_just_a_gap() {
 }
 
 #[test]
+fn one_bad_cell_among_many_pairs_is_still_a_gap() {
+    let (mut x, y) = pairs(20_000, 8, &mut stream(1));
+    x[[36, 2]] = -999.0;
+    assert_eq!(named(&fit(&x, &y).unwrap()), [(Side::Inputs, 36, 2)]);
+}
+
+#[test]
 fn an_output_that_only_its_residual_gives_away_is_found() {
     let rng = &mut stream(2);
     let x = normals((60, 12), rng);
@@ -56,5 +63,18 @@ fn impulses_bumps_and_heavy_tails_are_data() {
         ("heavy tails", &calm, blur(&calm) + NOISE * normals(calm.dim(), rng).powi(3)),
     ] {
         assert_eq!(named(&fit(x, &y).unwrap()), [], "{name}");
+    }
+}
+
+#[test]
+fn the_high_level_of_a_switch_is_data_on_either_side() {
+    for (side, share, jitter) in [(0, 2, 0.0), (0, 8, 0.5), (1, 8, 0.5)] {
+        let rng = &mut stream(4);
+        let mut x = normals((50, 8), rng);
+        x.column_mut(0).indexed_iter_mut().for_each(|(row, value)| *value = f64::from(row % share == 0));
+        let mut sides = [x.clone(), noisy(&x.dot(&normals((8, 4), rng)), NOISE, rng)];
+        sides[side].column_mut(0).assign(&(230.0 * &x.column(0)));
+        sides[side].column_mut(0).scaled_add(jitter, &normals(50, rng).round());
+        assert_eq!(named(&fit(&sides[0], &sides[1]).unwrap()), []);
     }
 }

@@ -4,7 +4,7 @@ use crate::common::*;
 use crate::simulated::*;
 use oplearn::fit::{Basis, Settings, Structure};
 use oplearn::model::{Filter, bases::random_functions};
-use oplearn::ndarray::{Array2, Axis, concatenate};
+use oplearn::ndarray::{Array2, Axis, concatenate, s};
 use oplearn::numerics::{Summary, Transform};
 use oplearn::{fit, normals, stream};
 
@@ -20,7 +20,7 @@ fn designed_inputs_fit_at_least_as_well_as_least_squares() {
         for (operator, noise) in operators.iter().flat_map(|operator| [(operator, 0.0), (operator, 0.002)]) {
             let (y, truth) = (noisy(&x.dot(operator), noise, rng), new.dot(operator));
             let (fit, least_squares) = (fit(x, &y).unwrap(), new.dot(&inverse.dot(&y)));
-            assert!(fit.assessment.findings.designed && fit.assessment.findings.hidden_intercept);
+            assert!(fit.assessment.findings.designed);
             let found = distance(&fit.model.predict(&new).unwrap(), &truth);
             assert!(found < 1.01 * distance(&least_squares, &truth) + 1e-6, "{found:e} at the noise {noise}");
         }
@@ -31,8 +31,21 @@ fn designed_inputs_fit_at_least_as_well_as_least_squares() {
 fn a_zero_input_beside_impulses_reveals_the_intercept() {
     let x = concatenate![Axis(0), Array2::zeros((1, 16)), Array2::eye(16)];
     let (fit, new) = (fit(&x, &(blur(&x) + 5.0)).unwrap(), curves(20, 16, &mut stream(1)));
-    assert!(fit.assessment.findings.designed && !fit.assessment.findings.hidden_intercept);
+    assert!(fit.assessment.findings.designed);
     assert!(mean_square_error(&fit.model, &new, &(blur(&new) + 5.0)) < 1e-10);
+}
+
+#[test]
+fn a_baseline_under_a_sweep_or_under_sparse_inputs_is_no_part_of_the_operator() {
+    let rng = &mut stream(1);
+    let sweep = Transform::Hartley.inverse(Array2::eye(32).slice(s![1..13, ..]), &[32]);
+    let mixtures = normals((100, 12), rng).dot(&sweep);
+    let [rain, more] = [24, 100].map(|count| normals((count, 32), rng).mapv(|draw| (draw - 1.3).max(0.0)));
+    for (x, new) in [(sweep, mixtures), (rain, more)] {
+        let model = fit(&x, &noisy(&(blur(&x) + 10.0), 1e-4, rng)).unwrap().model;
+        let miss = distance(&(model.predict(&new).unwrap() - 10.0), &blur(&new));
+        assert!(miss < 0.1, "{miss} from {} pairs", x.nrows());
+    }
 }
 
 #[test]

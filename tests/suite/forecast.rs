@@ -67,3 +67,18 @@ fn never_is_said_only_of_what_is_proven_to_be_noise() {
         assert!(hopeless.reason.unwrap().contains(if count == 200 { "floor" } else { "not noise" }));
     }
 }
+
+#[test]
+fn what_gaps_cost_is_not_proven_to_be_noise() {
+    let rng = &mut stream(3);
+    let x = curves(60, 48, rng);
+    let clean = x.dot(&normals((48, 48), rng));
+    for side in 0..2 {
+        let mut sides = [x.clone(), noisy(&clean, 0.01, rng)];
+        sides[side].zip_mut_with(&normals(x.dim(), rng), |value, &draw| {
+            *value = if draw > 0.6 { f64::NAN } else { *value }
+        });
+        let least = fit(&sides[0], &sides[1]).unwrap().model.outlook()[0].least_noise;
+        assert!(least < 1e-4 / clean.var_axis(Axis(0), 0.0).mean().unwrap(), "{least:e}");
+    }
+}

@@ -28,15 +28,11 @@ fn constant_outputs_are_exact_and_leave_the_others_bands_alone() {
     let misses = over_seeds(|rng| {
         let mut draw = |count| {
             let x = normals((count, 6), rng);
-            (concatenate![Axis(1), noisy(&x, 0.1, rng), Array2::from_elem((count, 24), 3.0)], x)
+            (concatenate![Axis(1), noisy(&x, 0.1, rng), Array2::from_elem((count, 24), 0.1)], x)
         };
         let ((y, x), (measured, new)) = (draw(100), draw(300));
         let band = band(&fit(&x, &y).unwrap().model, &new, Band::Observation);
-        assert!(
-            (6..30)
-                .all(|point| (band.lower[[0, point]] - 3.0).abs() + (band.upper[[0, point]] - 3.0).abs()
-                    < 1e-14)
-        );
+        assert!((6..30).all(|point| [band.lower[[0, point]], band.upper[[0, point]]] == [0.1; 2]));
         1.0 - held(&band, &measured, |(_, point)| point < 6)
     });
     assert_at_most(misses, 0.05, 0.1);

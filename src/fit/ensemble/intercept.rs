@@ -17,6 +17,11 @@ use std::sync::Arc;
 
 /// The smooth part must raise the log likelihood by this much beyond the price of its tuning: two standard errors.
 const PRICE: f64 = 2.0;
+/// On designed inputs any intercept costs a whole direction of the operator, and the prior there is a guess. So it must
+/// stand out by ten standard errors,
+const DESIGNED_PRICE: f64 = 50.0;
+/// and leave the mean pair a miss of three ordinary outputs, which that one direction is unlikely to give.
+const LARGE: f64 = 9.0;
 /// The prior is tuned on this many modes.
 const TUNED_MODES: usize = 96;
 
@@ -37,6 +42,8 @@ pub(in crate::fit) struct Intercept {
 /// The mean pair in a basis of waves, scaled to the noise of one pair.
 struct MeanPair<'a> {
     bases: &'a Arc<Bases>,
+    /// The level that the inputs' offset is sought around. Designed inputs have none.
+    level: Option<f64>,
     /// The size of a coefficient at each output point.
     unit: Array1<f64>,
     noise: Array1<f64>,
@@ -62,7 +69,8 @@ impl<'a> MeanPair<'a> {
     /// and their noise is given the colour of the residuals.
     fn new(sample: &'a Sample, operator: &'a Operator, own: &Array1<f64>) -> Self {
         let ([x, y], root) = (&sample.means, sample.weight.sqrt());
-        let probes = stack![Axis(0), x - x.mean().unwrap_or(0.0), Array1::ones(x.len())] * root;
+        let level = x.mean().filter(|_| !sample.is_designed);
+        let probes = stack![Axis(0), x - level.unwrap_or(0.0), Array1::ones(x.len())] * root;
         let mut by_size = Vec::from_iter(energies(&sample.inputs.t()).into_iter().zip(0..));
         by_size.sort_by(|a, b| a.0.total_cmp(&b.0));
         let ordinary =
@@ -82,7 +90,7 @@ impl<'a> MeanPair<'a> {
         let [output, constant] =
             [y / &unit, unit.recip()].map(|values| bases[1].one(Expansion::coefficients, &values) * root);
         let responses = bases[1].coefficients(&(operator.respond(&probes) / &unit));
-        Self { bases, unit, noise, output, constant, responses, doubts }
+        Self { bases, level, unit, noise, output, constant, responses, doubts }
     }
 
     /// The miss if the smooth part has these variances. The offsets are found by weighted least squares, and that of the
@@ -95,7 +103,8 @@ impl<'a> MeanPair<'a> {
         let (miss, response) = (&self.output - &self.responses.row(0), self.responses.row(1).to_owned());
         let own = &response - constant * share(&response, constant);
         let doubt = &self.doubts.row(1) + 1e-20 * response.pow2().sum();
-        let is_known = (own.pow2() / &variances).sum() > 4.0 * (doubt / &variances).sum();
+        let is_known =
+            self.level.is_some() && (own.pow2() / &variances).sum() > 4.0 * (doubt / &variances).sum();
         let input = if is_known { share(&miss, &own) } else { 0.0 };
         let miss = miss - response * input;
         let output = share(&miss, constant);
@@ -128,11 +137,21 @@ pub(in crate::fit) fn infer(sample: &Sample, operator: &Operator, own: &Array1<f
     let is_foreseen =
         linear.values.pow2().sum() < 0.1 * (&pair.output - &pair.constant * linear.offsets[1]).pow2().sum();
     let ln_evidence = linear.ln_evidence + gain.max(0.0) - unit.ln().sum();
+    let as_zero = (&pair.output - &pair.responses.row(0)).pow2();
+    let ordinary = (&sample.outputs / unit).pow2().sum() / sample.freedom;
+    let stands_out =
+        |squares: &Array1<f64>, gain: f64| squares.sum() > LARGE * ordinary && gain > DESIGNED_PRICE;
+    let is_smooth =
+        if sample.is_designed { stands_out(&linear.values.pow2(), gain - count) } else { gain > 0.0 };
+    let offset_gain = 0.5 * ((&as_zero - linear.values.pow2()) / &linear.variances).sum();
+    let is_zero = sample.is_designed && !is_smooth && !stands_out(&as_zero, offset_gain);
     let (Miss { values, variances, offsets, .. }, smooth) =
-        if gain > 0.0 { (general, smooth) } else { (linear, none) };
-    let origin = (matters && is_foreseen && gain < 0.5 * count).then(|| {
-        let input = Array1::from_elem(x.len(), x.mean().unwrap_or(0.0) - offsets[0]);
-        [input, values_of(&values * smooth / &variances) + offsets[1]]
+        if is_smooth { (general, smooth) } else { (linear, none) };
+    let is_trusted =
+        if sample.is_designed { !is_smooth } else { matters && is_foreseen && gain < 0.5 * count };
+    let origin = is_trusted.then(|| {
+        let input = Array1::from_elem(x.len(), pair.level.unwrap_or(0.0) - offsets[0]);
+        [input, values_of(&values * smooth / &variances) + if is_zero { 0.0 } else { offsets[1] }]
     });
 
     let removed = noise / variances;

@@ -51,7 +51,7 @@ impl Trained {
             let (operator, ln_evidence) = fit(&sample.through(&origin))?;
             finish(operator, origin, variance, ln_evidence, None)
         };
-        if task.is_linear {
+        if task.settings.no_intercept {
             return through(
                 sample.means.each_ref().map(|mean| Array1::zeros(mean.len())),
                 Array1::zeros(sample.outputs.ncols()),

@@ -7,6 +7,7 @@ use crate::fit::prior::{Independent, NoiseTerms, Part, Regression, Terms, Varian
 use crate::fit::sample::Sample;
 use crate::matrix::Spectrum;
 use crate::numerics::linalg::{energies, product};
+use crate::numerics::optimise::minimise_scalar;
 use crate::space::Expansion;
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
 use ndarray::{Array1, Array2, Axis};
@@ -63,6 +64,29 @@ impl<'a> Projected<'a> {
         Self { values: &spectrum.values, rest: (rest, (freedom - along.ncols() as f64).max(0.0)), along }
     }
 
+    /// The factor of at most 1 on all `ratios` that has the least generalised cross-validation error in these modes, and the factor on the
+    /// noise that goes with it.
+    fn cross_validate(&self, modes: &[usize], ratios: &Array1<f64>, noise: &Array1<f64>) -> (f64, f64) {
+        // A mode's squared residuals, their degrees of freedom, and its misfit.
+        let sums = |mode: usize, factor: f64| {
+            self.parts(mode).fold([0.0; 3], |sums, Part { energy, square, count }| {
+                let left = 1.0 / (1.0 + factor * ratios[mode] * energy);
+                [
+                    sums[0] + square * left * left,
+                    sums[1] + count * left,
+                    sums[2] + square * left / noise[mode],
+                ]
+            })
+        };
+        let error = |ln: f64| {
+            modes.iter().map(|&mode| sums(mode, ln.exp())).map(|sums| sums[0] / sums[1].powi(2)).sum()
+        };
+        let factor = minimise_scalar(error, (-8.0, 0.0), 4).exp();
+        let misfit =
+            |factor| modes.iter().map(|&mode| sums(mode, factor)[2]).sum::<f64>() + f64::MIN_POSITIVE;
+        (factor, misfit(factor) / misfit(1.0))
+    }
+
     fn parts(&self, mode: usize) -> impl Iterator<Item = Part> {
         let seen = self.along.row(mode).into_iter().zip(self.values);
         let rest = Part { energy: 0.0, square: self.rest.0[mode], count: self.rest.1 };
@@ -84,7 +108,7 @@ pub(super) fn fit(sample: &Sample, modes: &Expansion, priors: Vec<InputPrior>) -
             (Projected::new(&prior.spectrum, &some, sample.freedom), Terms::default());
         // At the start, half of each mode's variance is signal.
         let power = (prior.spectrum.values.pow2().sum() / sample.freedom).max(1e-30);
-        let level = ((colour[0] + 1e-30) / (2.0 * power)).ln() - relative[0];
+        let level = ((colour[chosen[0]] + 1e-30) / (2.0 * power)).ln() - relative[chosen[0]];
         let scale = terms.curve(modes.ln_range(), 0.7, 2.0, Terms::FREE, |_| level);
         let follows = terms.value(1.0, 1.0);
         let variance = |mode: usize| {
@@ -109,12 +133,18 @@ pub(super) fn fit(sample: &Sample, modes: &Expansion, priors: Vec<InputPrior>) -
         Ok((score, scales, noise, tuned.price, prior))
     };
     let attempts = priors.into_iter().map(attempt).collect::<Result<Vec<_>>>()?;
-    let (_, scales, noise, price, InputPrior { spectrum, variances, explained, by_mode }) =
+    let (_, scales, mut noise, price, InputPrior { spectrum, variances, explained, by_mode }) =
         attempts.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("an input prior");
 
-    let (projected, ratios) = (Projected::new(&spectrum, &outputs, sample.freedom), &scales / &noise);
+    let (projected, mut ratios) = (Projected::new(&spectrum, &outputs, sample.freedom), &scales / &noise);
     let of_mode = |mode: usize| Independent::ln_evidence(projected.parts(mode), scales[mode], noise[mode]);
     let ln_evidence = (0..modes.modes()).map(of_mode).sum::<f64>() - price;
+    // Ridge's prior seldom holds, and the likelihood then trusts the data too far. So that it is a fair yardstick, its
+    // overall penalty is that of least cross-validated error, wherever that can be seen.
+    if modes.is_grid() && !sample.is_designed && sample.noise.is_none() {
+        let (factor, noise_factor) = projected.cross_validate(&chosen, &ratios, &noise);
+        (ratios, noise) = (ratios * factor, noise * noise_factor);
+    }
     let sees_all = 1.2 * (spectrum.values.len() as f64) < sample.freedom;
     let posterior = LowRank {
         weights: spectrum.weights(projected.along, ratios.view()),

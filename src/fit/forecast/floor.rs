@@ -34,7 +34,9 @@ pub(in crate::fit) fn least_noise(sample: &Sample, blend: &Blend, held_out: f64)
     let squares = energies(&residuals);
     let least_square = output_scale.fold(f64::MAX, |least, scale| scale.min(least)).powi(2);
     // A fit that leaves its own pairs under a tenth of its held-out error has swallowed the noise, if there is any.
-    if squares.mean().unwrap_or(0.0) * least_square < 0.1 * held_out * sample.freedom {
+    // So may any fit to a handful.
+    if sample.freedom < 7.0 || squares.mean().unwrap_or(0.0) * least_square < 0.1 * held_out * sample.freedom
+    {
         return Ok(by_squares);
     }
     let mean = |modes: &[usize]| modes.iter().map(|&mode| squares[mode]).sum::<f64>() / modes.len() as f64;

@@ -3,15 +3,17 @@
 //! Each of the main members has a learning curve, and a new fit would favour whichever is lowest. What that curve
 //! leaves of the held-out error is *unexplained*: it is noise, or a part of the operator that no candidate has found.
 
-pub(super) mod floor;
-pub(super) mod learning;
+mod floor;
+mod learning;
+mod outlook;
+
+pub(super) use outlook::Outlook;
 
 use crate::Result;
 use crate::fit::Model;
 use crate::fit::member::MAIN;
 use crate::limits::SAMPLE_SIZE;
 use crate::numerics::least_passing;
-use crate::store::{Loaded, POSITIVE, Reader, Store};
 use crate::study::{Answer, Method, check_target};
 use learning::LearningCurve;
 use serde::Serialize;
@@ -29,49 +31,6 @@ const DRIFT: f64 = 0.1;
 /// While a tenth of the variance is neither explained nor proven to be noise, more pairs may reveal a structure. That
 /// steepens the curve by up to this exponent, and gains up to a factor of 100.
 const BREAKTHROUGH: f64 = 1.5;
-
-/// What a forecast needs from the fit. Errors are mean squares in the data's units.
-#[derive(Debug, Clone)]
-pub(super) struct Outlook {
-    pub pairs: u64,
-    /// The number of pairs that a fold trained on.
-    pub trained_on: u64,
-    /// The held-out error of the mean, and that of the blend.
-    pub baseline: f64,
-    pub held_out: f64,
-    /// The error of the intercept, times the number of pairs.
-    pub intercept: f64,
-    /// A lower bound on the noise.
-    pub least_noise: f64,
-    /// The member of least held-out error, the mean aside.
-    pub leader: Option<usize>,
-}
-
-impl Outlook {
-    pub fn save(&self) -> Store {
-        Store::default()
-            .number("pairs", self.pairs as f64)
-            .number("trained_on", self.trained_on as f64)
-            .number("baseline", self.baseline)
-            .number("held_out", self.held_out)
-            .number("intercept", self.intercept)
-            .number("least_noise", self.least_noise)
-            .indices("leader", self.leader.as_slice())
-    }
-
-    pub fn load(reader: &Reader, members: usize) -> Loaded<Self> {
-        let pairs = reader.number("pairs", 1.0)?.min(1e12) as u64;
-        Ok(Self {
-            trained_on: (reader.number("trained_on", 1.0)? as u64).min(pairs),
-            baseline: reader.number("baseline", POSITIVE)?,
-            held_out: reader.number("held_out", 0.0)?,
-            intercept: reader.number("intercept", 0.0)?,
-            least_noise: reader.number("least_noise", 0.0)?,
-            leader: reader.indices("leader", members)?.pop(),
-            pairs,
-        })
-    }
-}
 
 /// The foretold errors with some number of pairs, relative to the outputs' variance.
 ///
@@ -97,7 +56,7 @@ pub struct Forecast {
 /// How many pairs a model would need for a target error.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ModelPlan {
-    /// The number of pairs in all. If the target is below what the model leaves unexplained, it is the number at best,
+    /// The number of pairs in all. If the target is below what the model leaves unexplained, it is that at the low end of the range,
     /// and comes with a reason that says so.
     #[serde(flatten)]
     pub answer: Answer,
@@ -163,9 +122,9 @@ impl Model {
         let reason = match (likely, best) {
             (Some(_), _) => None,
             (None, Some(_)) if !noise_free && error <= noise_floor => Some(format!(
-                "at best, and only if most of the {noise_floor:.3e} that the model leaves unexplained is not noise"
+                "only if most of the {noise_floor:.3e} that the model leaves unexplained is not noise"
             )),
-            (None, Some(_)) => Some("at best".into()),
+            (None, Some(_)) => Some("at the low end of the range".into()),
             _ if is_hopeless => {
                 Some(format!("the noise in new measurements sets a floor of at least {least_noise:.3e}"))
             }

@@ -140,8 +140,9 @@ impl<'a> NoiseTerms<'a> {
         colour: &'a Array1<f64>,
         start: [f64; 2],
     ) -> Self {
-        let mut sorted = colour.to_vec();
-        let quiet = *sorted.select_nth_unstable_by(colour.len() / 4, f64::total_cmp).1;
+        let mut sorted = Vec::from_iter(colour.iter().copied().filter(|&variance| variance > QUIETEST));
+        sorted.sort_unstable_by(f64::total_cmp);
+        let quiet = sorted.get(sorted.len() / 4).copied().unwrap_or(0.0);
         Self {
             white: terms.value((start[0] * quiet).max(QUIETEST).ln(), Terms::FREE),
             share: (!sample.is_designed)

@@ -52,7 +52,21 @@ pub(in crate::fit) fn stand_out(Functions { domain, values }: &Functions) -> BTr
     if are_common(uncoded.filter(|(size, _)| *size > FAR).map(|(_, cell)| cell.0), values.nrows()) {
         far.clear();
     }
-    past_the_break(far, values.len() as f64).chain(farthest(values, &centre)).collect()
+    let mut cells: BTreeSet<_> =
+        past_the_break(far, values.len() as f64).chain(farthest(values, &centre)).collect();
+    // A column with two values that both recur is a switch.
+    let is_switch = |&column: &usize| {
+        let mut others =
+            values.column(column).into_iter().filter(|&&value| !value.is_nan() && value != centre[column]);
+        others
+            .next()
+            .is_some_and(|first| others.clone().next().is_some() && others.all(|value| value == first))
+    };
+    let switches = BTreeSet::from_iter(
+        BTreeSet::from_iter(cells.iter().map(|cell| cell.1)).into_iter().filter(is_switch),
+    );
+    cells.retain(|cell| !switches.contains(&cell.1));
+    cells
 }
 
 /// The cells that hold the value farthest from its column's median, if no other value comes near. This needs no spread.

@@ -2,7 +2,7 @@
 
 use super::groups::{Classes, Joined, firsts};
 use crate::Result;
-use crate::numerics::linalg::{Svd, product, svd};
+use crate::numerics::linalg::{Svd, energies, product, svd};
 use crate::numerics::optimise::minimise_scalar;
 use crate::numerics::{normals, stream};
 use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, Axis, s};
@@ -19,6 +19,8 @@ const COMPARISONS: usize = 1 << 24;
 pub(in crate::fit) struct Sketch {
     scores: Array2<f64>,
     variances: Array1<f64>,
+    /// Each one's squared distance from zero, on the same scale.
+    sizes: Array1<f64>,
 }
 
 impl Sketch {
@@ -36,10 +38,13 @@ impl Sketch {
             .into_par_iter()
             .zip(inputs.axis_chunks_iter(Axis(0), 256));
         batches.for_each(|(mut to, from)| to.assign(&product(standard(from).view(), directions.view())));
+        let zero = standard(Array2::zeros((1, points)).view()).dot(&directions);
+        let sizes = energies(&(&sketch - &zero).t());
         let Svd { left, values, .. } = svd(sketch.view())?;
         let rank = values.iter().filter(|&&value| value > 1e-9 * values[0]).count();
         let values = values.slice_move(s![..rank]);
         Ok(Self {
+            sizes,
             scores: &left.slice(s![.., ..rank]) * &values,
             variances: values.pow2() / (inputs.nrows() as f64 - 1.0),
         })
@@ -47,19 +52,16 @@ impl Sketch {
 
     /// The classes of near-copies, and those of exact copies.
     ///
-    /// Near-copies are much closer than their own size, and closer than independent inputs would come by chance.
+    /// Near-copies are much closer than their own size, and twice as close as independent Gaussian inputs would come
+    /// by chance, since skewed ones come closer.
     pub fn copies(&self) -> [Classes; 2] {
         let count = self.scores.nrows();
-        // Sizes are taken from the median, which a few large inputs do not move.
-        let middle = self
-            .scores
-            .map_axis(Axis(0), |column| *column.to_vec().select_nth_unstable_by(count / 2, f64::total_cmp).1);
-        let scores = &self.scores - &middle;
-        let (sizes, exact, by_chance) = (
-            scores.map_axis(Axis(1), |row| row.dot(&row)),
-            1e-12 * self.variances.sum(),
-            self.closest_by_chance(),
-        );
+        // An input's size is taken from the median, which a few large inputs do not move, or from zero if that is less:
+        // inputs of small amplitude are close without being alike.
+        let scores = &self.scores - &medians(&self.scores);
+        let squares = energies(&scores.t());
+        let sizes = ndarray::Zip::from(&squares).and(&self.sizes).map_collect(|a, b| a.min(*b));
+        let (exact, by_chance) = (1e-12 * self.variances.sum(), self.closest_by_chance() / 4.0);
         let classes = |are_alike: &dyn Fn(f64, f64) -> bool| {
             let (mut joined, mut rows) = (Joined::new(count), Vec::from_iter(0..count));
             // Halving may part a class, so the first rows of the classes are compared again while that joins a tenth.
@@ -71,7 +73,7 @@ impl Sketch {
                     for (i, &a) in rows.iter().enumerate() {
                         let products = product(own.slice(s![..i, ..]), own.slice(s![i..=i, ..]).t());
                         for (&b, product) in rows.iter().zip(products) {
-                            if are_alike(sizes[a] + sizes[b] - 2.0 * product, sizes[a].min(sizes[b])) {
+                            if are_alike(squares[a] + squares[b] - 2.0 * product, sizes[a].min(sizes[b])) {
                                 joined.join(a, b);
                             }
                         }
@@ -139,30 +141,34 @@ fn leaves(scores: &Array2<f64>, most: usize, mut rows: Vec<usize>, depth: usize)
 /// Whether each of these distinct inputs lies outside what the others excite, as impulses and eigenfunctions do,
 /// alone, on top of a common baseline, or each on top of the last, as steps are.
 ///
-/// Among K points, K cos² of two random inputs is below 0.05 at most once in five times. Here most of them are.
-pub(in crate::fit) fn are_designed(inputs: &ArrayRef2<f64>, distinct: &[usize]) -> bool {
+/// Among K points, K cos² of two random inputs is below 0.05 at most once in five times. Here nearly all are. Two thirds
+/// are enough if they span the space, so that no prediction needs what only held-out pairs could test.
+pub(in crate::fit) fn are_designed(inputs: &ArrayRef2<f64>, distinct: &[usize]) -> Result<bool> {
     let points = inputs.ncols();
     if distinct.len() < 3 || distinct.len() > points + 1 {
-        return false;
+        return Ok(false);
     }
-    let some: Vec<usize> = distinct.iter().copied().step_by(distinct.len().div_ceil(64)).collect();
-    let some = inputs.select(Axis(0), &some);
-    let baseline = some
-        .map_axis(Axis(0), |point| *point.to_vec().select_nth_unstable_by(point.len() / 2, f64::total_cmp).1);
-    [&some - &baseline, some.diff(1, Axis(0)), some].iter().any(|inputs| {
-        let gram = product(inputs.view(), inputs.t());
-        let is_orthogonal = |((a, b), product): &((usize, usize), &f64)| {
-            a < b && points as f64 * (**product / gram[[*a, *a]]) * (**product / gram[[*b, *b]]) < 0.05
+    let some = inputs
+        .select(Axis(0), &Vec::from_iter(distinct.iter().copied().step_by(distinct.len().div_ceil(64))));
+    let orthogonal = |inputs: Array2<f64>| {
+        let (gram, count) = (product(inputs.view(), inputs.t()), inputs.nrows());
+        // A zero input is orthogonal to all.
+        let overlaps = |((a, b), product): &((usize, usize), &f64)| {
+            a < b && points as f64 * (**product / gram[[*a, *a]]) * (**product / gram[[*b, *b]]) >= 0.05
         };
-        let count = gram.nrows();
-        count >= 3 && 3 * gram.indexed_iter().filter(is_orthogonal).count() > count * (count - 1)
-    })
+        1.0 - gram.indexed_iter().filter(overlaps).count() as f64 / (count * (count - 1) / 2) as f64
+    };
+    let views = [&some - &medians(&some), some.diff(1, Axis(0)), some];
+    let share = views.into_iter().filter(|view| view.nrows() >= 3).map(orthogonal).fold(0.0, f64::max);
+    if share < 2.0 / 3.0 || share > 0.95 || distinct.len() + 1 < points {
+        return Ok(share > 0.95);
+    }
+    let values = svd(inputs.select(Axis(0), distinct).view())?.values;
+    Ok(values.iter().filter(|&&value| value > 1e-4 * values[0]).count() + 1 >= points)
 }
 
-/// Whether an operator can give the same output for all these distinct inputs, just as an intercept does.
-pub(in crate::fit) fn hide_an_intercept(inputs: &ArrayRef2<f64>, distinct: &[usize]) -> Result<bool> {
-    let Svd { left, values, .. } = svd(inputs.select(Axis(0), distinct).view())?;
-    let rank = values.iter().filter(|&&value| value > 1e-4 * values[0]).count();
-    // One input that is nearly zero leaves a whole pair's worth of the constant outside their span.
-    Ok(left.slice(s![.., ..rank]).sum_axis(Axis(0)).pow2().sum() > distinct.len() as f64 - 0.5)
+fn medians(rows: &Array2<f64>) -> Array1<f64> {
+    rows.map_axis(Axis(0), |column| {
+        *column.to_vec().select_nth_unstable_by(column.len() / 2, f64::total_cmp).1
+    })
 }

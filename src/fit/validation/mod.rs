@@ -124,7 +124,7 @@ impl Validation {
                 // Where cross-validation is blind, each fit is its own judge.
                 Some(best) if task.is_designed => weights.row_mut(best).fill(1.0),
                 _ => classes.iter().zip(&products).for_each(|(points, products)| {
-                    let own = products.weigh(&usable, skipped);
+                    let own = products.weigh(&task.candidates, &usable, skipped);
                     points.iter().for_each(|&point| weights.column_mut(point).assign(&own));
                 }),
             }

@@ -1,5 +1,6 @@
 //! Weighing the candidates by their held-out residuals.
 
+use crate::fit::Candidate;
 use crate::numerics::linalg::product;
 use crate::numerics::optimise::minimise_on_simplex;
 use crate::numerics::{normals, stream};
@@ -31,11 +32,20 @@ impl Products {
 
     /// The weights, on the `usable` candidates, whose blend has the least squared residuals on all parts but `skipped`.
     /// The resampling is Rubin's Bayesian bootstrap, which counts each batch an exponential number of times.
-    pub fn weigh(&self, usable: &[usize], skipped: Option<usize>) -> Array1<f64> {
+    ///
+    /// Only one view of the units enters, that of the best single candidate. Points that were merely not excited look
+    /// like a small unit, and even a slight weight on that mistake ruins predictions for inputs that go there.
+    pub fn weigh(&self, candidates: &[Candidate], usable: &[usize], skipped: Option<usize>) -> Array1<f64> {
         let batches =
             self.0.iter().enumerate().filter(|(part, _)| Some(*part) != skipped).flat_map(|(_, own)| own);
+        let error = |at: usize| batches.clone().map(|batch| batch[[at, at]]).sum::<f64>();
+        let best =
+            usable.iter().min_by(|&&a, &&b| error(a).total_cmp(&error(b))).expect("a usable candidate");
+        let usable = Vec::from_iter(
+            usable.iter().copied().filter(|&at| candidates[at].rescaled == candidates[*best].rescaled),
+        );
         let batches: Vec<_> =
-            batches.map(|all| all.select(Axis(0), usable).select(Axis(1), usable)).collect();
+            batches.map(|all| all.select(Axis(0), &usable).select(Axis(1), &usable)).collect();
         let (rng, mut sum) = (&mut stream(0), Array1::<f64>::zeros(usable.len()));
         for _ in 0..RESAMPLINGS {
             let mut resampled = Array2::zeros((usable.len(), usable.len()));
