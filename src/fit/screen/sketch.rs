@@ -160,7 +160,7 @@ pub(in crate::fit) fn are_designed(inputs: &ArrayRef2<f64>, distinct: &[usize]) 
     };
     let views = [&some - &medians(&some), some.diff(1, Axis(0)), some];
     let share = views.into_iter().filter(|view| view.nrows() >= 3).map(orthogonal).fold(0.0, f64::max);
-    if share < 2.0 / 3.0 || share > 0.95 || distinct.len() + 1 < points {
+    if !(2.0 / 3.0..=0.95).contains(&share) || distinct.len() + 1 < points {
         return Ok(share > 0.95);
     }
     let values = svd(inputs.select(Axis(0), distinct).view())?.values;
