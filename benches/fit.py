@@ -68,11 +68,15 @@ def score(splits: list[Split], band: str, with_fpls: bool, folder: Path) -> dict
 def forecast(folder: Path) -> None:
     """How often ranges from a few pairs hold the errors of fits to more. No constant was chosen on these seeds."""
     found: dict[tuple[int, int], list[list[float]]] = {}
+    bounds: dict[int, list[float]] = {8: [], 25: []}
     for seed in (31, 32, 33, 34):
         for split, measured in sets.growing(seed, 400):
             actual, curves = {}, {}
             for count in (8, 25, 32, 100, 128, 400):
                 fit(split.x[:count], split.y[:count], folder)
+                if count in bounds:
+                    most = json.loads((folder / "fit/results.json").read_text())["noise"]["std"]
+                    bounds[count].append(most / (measured - split.new_y).std())
                 curves[count] = json.loads(oplearn("plan fit/model.npz --json", folder).printed)["curve"]
                 mean, baseline = predict(split.new_x, "", folder)[0], ((split.y[:count].mean(0) - measured) ** 2).sum()
                 actual[count] = [((mean - truth) ** 2).sum() / baseline for truth in (split.new_y, measured)]
@@ -84,6 +88,9 @@ def forecast(folder: Path) -> None:
     for (count, more), results in found.items():
         held, widths = 100 * np.mean(results, 0), np.median(results, 0)
         row(f"{count} pairs", more, held[0], widths[1], held[2], widths[3])
+    table("From", "noise under its bound %", "median bound / noise", "least")
+    for count, ratios in bounds.items():
+        row(f"{count} pairs", 100 * np.mean(np.array(ratios) >= 1), np.median(ratios), min(ratios))
 
 
 def simulated(group: str, folder: Path) -> None:

@@ -7,8 +7,8 @@ use super::task::Task;
 use super::validation::Validation;
 use super::{BadCell, Basis, Candidate};
 use crate::numerics::linalg::energies;
-use crate::space::Units;
-use ndarray::{Array1, Array2, Axis};
+use crate::space::{Expansion, Units};
+use ndarray::{Array1, Array2, Axis, s};
 use serde::Serialize;
 
 /// One candidate's result.
@@ -93,7 +93,7 @@ pub struct Assessment {
     pub typical: HeldOut,
     /// The one of greatest error.
     pub worst: HeldOut,
-    /// The number of independent directions among the centred inputs.
+    /// The number of independent directions that the inputs excite. An unknown intercept takes up that of their mean.
     pub input_rank: usize,
     /// (cycles across the domain, the inputs' variance there as a share of the greatest), by frequency.
     #[serde(skip)]
@@ -107,11 +107,13 @@ impl Assessment {
     pub const UNEXCITED: f64 = 1e-6;
 
     /// `half_widths` are those of each part's pointwise and whole-curve band, and `samples` those of all pairs.
+    /// `origin` is the input about which the model is linear.
     pub(super) fn new(
         data: &Data,
         bad_cells: Vec<BadCell>,
         task: &Task,
         samples: &[Sample],
+        origin: &Array1<f64>,
         validation: &Validation,
         half_widths: &[Vec<Array2<f64>>; 2],
     ) -> crate::Result<Self> {
@@ -146,7 +148,6 @@ impl Assessment {
             weight: validation.weights.row(at).mean().unwrap_or(0.0),
             failure: error.clone().err(),
         };
-        let strengths = &samples[samples.len() - 1].principal()?.values;
         let unmeasured = |units: &Units| units.counts.iter().filter(|&&count| count == 0.0).count();
         let findings = Findings {
             repeated: data.repeated,
@@ -174,8 +175,8 @@ impl Assessment {
                 / pairs.len() as f64,
             typical: example(pairs[pairs.len() / 2]),
             worst: example(pairs[pairs.len() - 1]),
-            input_rank: strengths.iter().filter(|&&value| value > 1e-8 * strengths[0].max(1.0)).count(),
-            input_spectrum: spectrum(&samples[0]),
+            input_rank: rank(&samples[samples.len() - 1], origin)?,
+            input_spectrum: spectrum(&samples[0], origin),
         })
     }
 
@@ -194,11 +195,26 @@ impl Assessment {
     }
 }
 
+/// What the mean input adds to the centred ones, as one more row. It is zero if the mean is the `origin`.
+fn mean_row(sample: &Sample, origin: &Array1<f64>) -> Array1<f64> {
+    (&sample.means[0] - origin / &sample.scales[0]) * sample.weight.sqrt()
+}
+
+fn rank(sample: &Sample, origin: &Array1<f64>) -> crate::Result<usize> {
+    let (principal, mean) = (sample.principal()?, mean_row(sample, origin));
+    let least = 1e-8 * principal.values.first().map_or(1.0, |top| top.max(1.0));
+    let centred = principal.values.iter().filter(|&&value| value > least).count();
+    let directions = principal.directions.slice(s![.., ..centred]);
+    let beyond = &mean - directions.dot(&mean.dot(&directions));
+    Ok(centred + usize::from(centred < mean.len() && beyond.dot(&beyond).sqrt() > least))
+}
+
 /// The mean variance of the Fourier modes at each whole number of cycles.
-fn spectrum(sample: &Sample) -> Vec<(f64, f64)> {
+fn spectrum(sample: &Sample, origin: &Array1<f64>) -> Vec<(f64, f64)> {
     let mut rings: Vec<(f64, f64)> = Vec::new();
     let fourier = &sample.bases(Basis::Fourier)[0];
-    for (k, energy) in fourier.waves().iter().zip(energies(&fourier.coefficients(&sample.inputs))) {
+    let of_mean = fourier.one(Expansion::coefficients, &mean_row(sample, origin)).pow2();
+    for (k, energy) in fourier.waves().iter().zip(energies(&fourier.coefficients(&sample.inputs)) + of_mean) {
         let ring = (k.iter().map(|k| k * k).sum::<i64>() as f64).sqrt().round() as usize;
         rings.resize(rings.len().max(ring + 1), (0.0, 0.0));
         rings[ring] = (rings[ring].0 + energy, rings[ring].1 + 1.0);

@@ -10,7 +10,7 @@ use crate::error::ensure;
 use crate::space::{Completion, Domain, Functions, Gaussian};
 use crate::store::{ANY, Loaded, Reader, Store};
 use crate::{Error, Result};
-use ndarray::{Array1, Array2, ArrayD, ArrayRef, ArrayView1, Axis, Dimension};
+use ndarray::{Array2, ArrayD, ArrayRef, ArrayView1, Axis, Dimension};
 use rayon::prelude::*;
 
 /// Functions are handled in batches of about this many values, which stay in the cache.
@@ -67,11 +67,6 @@ impl Model {
         let mut blend: Vec<_> = weighted.map(|(member, weight)| (member.candidate, weight)).collect();
         blend.sort_by(|a, b| b.1.total_cmp(&a.1));
         blend
-    }
-
-    /// The standard deviation at each output point of what the model leaves unexplained: the noise, at most.
-    pub fn noise_std(&self) -> Array1<f64> {
-        self.noise.scatter.noise.sqrt() * &self.noise.scatter.unit
     }
 
     /// The predicted output for each input.

@@ -114,8 +114,10 @@ impl Settings {
         );
         let bad = &data.confirm(cells, &task, &validation, &noise)?
             | &cells::unexplained(&task, &validation, &pointwise);
+        let (heaviest, _) = blend.weights().max_by(|a, b| a.1.total_cmp(&b.1)).expect("a blend has members");
+        let (origin, bands) = (&heaviest.origins[0], [pointwise, whole]);
         let assessment =
-            Assessment::new(data, data.describe(cells), &task, &samples, &validation, &[pointwise, whole])?;
+            Assessment::new(data, data.describe(cells), &task, &samples, origin, &validation, &bands)?;
 
         let sample = &samples[samples.len() - 1];
         let scored: Vec<usize> = validation.parts.iter().flat_map(|part| part.rows.iter().copied()).collect();

@@ -53,6 +53,33 @@ fn as_many_pairs_as_planned_reach_the_target() {
 }
 
 #[test]
+fn the_noise_is_within_its_bounds_also_where_few_pairs_hide_it() {
+    let (points, std) = (64, 0.02);
+    let blur = Array2::from_shape_fn((points, points), |(k, j)| {
+        (-((j as f64 - k as f64) / 4.0).powi(2)).exp() * (1.0 + j as f64 / points as f64) / 8.0
+    });
+    for count in [12, 20, 40] {
+        let rng = &mut stream(count as u64);
+        let x = curves(count, points, rng);
+        let model = fit(&x, &noisy(&x.dot(&blur), std, rng)).unwrap().model;
+        let (now, most) = (model.outlook()[0], model.noise_std().pow2().mean().unwrap());
+        // Three standard errors of a variance that is estimated from these values.
+        let slack = 3.0 * (2.0 / (count * points) as f64).sqrt();
+        assert!(most > (1.0 - slack) * std * std, "{most:e} from {count} pairs");
+        assert!(most * now.least_noise / now.noise_floor < std * std && now.noise_floor < now.error);
+    }
+}
+
+#[test]
+fn impulses_excite_everything_and_prove_no_noise() {
+    let x = Array2::eye(32);
+    let blur = Array2::from_shape_fn((32, 32), |(k, j)| (-((j as f64 - k as f64) / 3.0).powi(2)).exp());
+    let fit = fit(&x, &noisy(&blur, 0.01, &mut stream(4))).unwrap();
+    assert_eq!((fit.assessment.input_rank, fit.assessment.unexcited()), (32, vec![]));
+    assert_eq!(fit.model.outlook()[0].least_noise, 0.0);
+}
+
+#[test]
 fn never_is_said_only_of_what_is_proven_to_be_noise() {
     // From 20 pairs, most of an unstructured operator looks like noise. From 200 none does.
     let rng = &mut stream(2);

@@ -1,7 +1,8 @@
 //! How a model's error would fall with more pairs.
 //!
 //! Each of the main members has a learning curve, and a new fit would favour whichever is lowest. What that curve
-//! leaves of the held-out error is *unexplained*: it is noise, or a part of the operator that no candidate has found.
+//! leaves of the held-out error is noise, or a part of the operator that no candidate has found. A curve may claim too
+//! much, so only what the low end of its range leaves is an upper bound on the noise. That is called *unexplained*.
 
 mod floor;
 mod learning;
@@ -16,6 +17,7 @@ use crate::limits::SAMPLE_SIZE;
 use crate::numerics::least_passing;
 use crate::study::{Answer, Method, check_target};
 use learning::LearningCurve;
+use ndarray::Array1;
 use serde::Serialize;
 
 /// Two estimates of the noise may differ by this factor. More than that is an error that a candidate cannot learn away.
@@ -56,7 +58,7 @@ pub struct Forecast {
 /// How many pairs a model would need for a target error.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ModelPlan {
-    /// The number of pairs in all. If the target is below what the model leaves unexplained, it is that at the low end of the range,
+    /// The number of pairs in all. If only the low end of the range reaches the target, it is the number there,
     /// and comes with a reason that says so.
     #[serde(flatten)]
     pub answer: Answer,
@@ -80,6 +82,13 @@ impl Model {
     /// What the model leaves unexplained, relative to the outputs' variance. It is an upper bound on the noise.
     pub fn noise_floor(&self) -> f64 {
         self.forecast(&[self.outlook.pairs])[0].noise_floor
+    }
+
+    /// The same bound as a standard deviation at each output point, in the data's units.
+    pub fn noise_std(&self) -> Array1<f64> {
+        let variances = &self.noise.scatter.noise * self.noise.scatter.unit.pow2();
+        let shares = &variances / variances.mean().unwrap_or(0.0).max(f64::MIN_POSITIVE);
+        (shares * self.noise_floor() * self.outlook.baseline).sqrt()
     }
 
     /// The errors foretold for each number of pairs.
@@ -169,23 +178,24 @@ impl Model {
         // As for the bands, the operator's error cannot exceed what the noise leaves of the held-out error.
         let now = operator(pairs).max(f64::MIN_POSITIVE);
         let credit = ((held_out - 0.75 * noise.min(held_out)) / now).min(1.0);
-        let unexplained = held_out - credit * now;
-        let least = least_noise.min(unexplained);
-        let (present, unproven) = (pairs as f64, (held_out - least) / baseline);
+        let (present, rest) = (pairs as f64, held_out - credit * now);
+        let (least, present_doubt) = (least_noise.min(rest), (DOUBT / present.sqrt()).exp());
+        let (unexplained, unproven) =
+            (held_out - credit * now / present_doubt, (held_out - least) / baseline);
         move |n| {
             let (error, share) = (credit * operator(n), (present / n as f64).min(1.0));
-            let doubt = (DOUBT / present.sqrt()).exp() / share.powf(DRIFT);
+            let doubt = present_doubt / share.powf(DRIFT);
             let breakthrough = share.powf(BREAKTHROUGH * (10.0 * unproven).min(1.0).sqrt()).max(0.01);
             // What may not be noise would be learnt as an operator of few entries is.
-            let hidden = |noise: f64| (unexplained - noise).max(0.0) * share;
+            let hidden = |noise: f64| (rest - noise).max(0.0) * share;
             let (best, worst, variance) =
                 (error / doubt * breakthrough, error * doubt, (VARIANCE_DOUBT / present.sqrt()).exp());
             Forecast {
                 n,
-                error: (unexplained + error) / baseline,
+                error: (rest + error) / baseline,
                 error_range: [
                     (least + hidden(least) * breakthrough + best) / variance,
-                    (unexplained + worst) * variance,
+                    (rest + worst).max(unexplained + error / doubt) * variance,
                 ]
                 .map(|end| end / baseline),
                 noise_free_error: error / baseline,

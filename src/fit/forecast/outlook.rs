@@ -3,7 +3,7 @@
 use super::floor::least_noise;
 use crate::Result;
 use crate::fit::member::{Blend, Member};
-use crate::fit::sample::Sample;
+use crate::fit::sample::{QUIETEST, Sample};
 use crate::fit::task::Task;
 use crate::fit::validation::Validation;
 use crate::store::{Loaded, POSITIVE, Reader, Store};
@@ -56,15 +56,17 @@ impl Outlook {
         } else {
             0.0
         };
+        let baseline = (validation.baseline / values).max(f64::MIN_POSITIVE);
+        let proven = if proven > QUIETEST * baseline { proven } else { 0.0 };
         let of_member = |(weight, member): &(Array1<f64>, Member)| {
             (weight * &member.origin_variance).mean().unwrap_or(0.0)
         };
         Ok(Self {
             pairs: pairs as u64,
             trained_on: validation.trained_on().round() as u64,
-            baseline: (validation.baseline / values).max(f64::MIN_POSITIVE),
             intercept: pairs * blend.0.iter().map(of_member).sum::<f64>(),
-            least_noise: task.settings.noise_std.map_or(proven.max(0.0), |std| std * std),
+            least_noise: task.settings.noise_std.map_or(proven, |std| std * std),
+            baseline,
             held_out,
             leader,
         })
