@@ -6,7 +6,6 @@ use super::screen::groups;
 use super::task::Task;
 use super::validation::Validation;
 use super::{BadCell, Basis, Candidate};
-use crate::numerics::linalg::energies;
 use crate::space::{Expansion, Units};
 use ndarray::{Array1, Array2, Axis, s};
 use serde::Serialize;
@@ -214,7 +213,7 @@ fn spectrum(sample: &Sample, origin: &Array1<f64>) -> Vec<(f64, f64)> {
     let mut rings: Vec<(f64, f64)> = Vec::new();
     let fourier = &sample.bases(Basis::Fourier)[0];
     let of_mean = fourier.one(Expansion::coefficients, &mean_row(sample, origin)).pow2();
-    for (k, energy) in fourier.waves().iter().zip(energies(&fourier.coefficients(&sample.inputs)) + of_mean) {
+    for (k, energy) in fourier.waves().iter().zip(sample.input_energies(Basis::Fourier) + of_mean) {
         let ring = (k.iter().map(|k| k * k).sum::<i64>() as f64).sqrt().round() as usize;
         rings.resize(rings.len().max(ring + 1), (0.0, 0.0));
         rings[ring] = (rings[ring].0 + energy, rings[ring].1 + 1.0);

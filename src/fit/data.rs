@@ -1,11 +1,11 @@
 //! A user's pairs, checked once.
 
+use super::screen::groups::{Classes, by_key};
 use crate::Result;
 use crate::error::{ensure, require};
 use crate::space::Functions;
 use ndarray::{ArrayRef, Dimension};
 use serde::Serialize;
-use std::collections::HashMap;
 
 /// The inputs or the outputs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -24,7 +24,7 @@ pub(super) struct Data {
     /// Each pair's row in the user's arrays.
     pub rows: Vec<usize>,
     /// For each pair, the first with the same group name.
-    pub groups: Option<Vec<usize>>,
+    pub groups: Option<Classes>,
     /// How many pairs were left out because one function had no values,
     pub dropped: usize,
     /// and how many because they repeat an earlier one exactly.
@@ -61,10 +61,7 @@ impl Data {
         if rows.len() < given {
             sides = sides.map(|side| side.select(&rows));
         }
-        let groups = names.map(|names| {
-            let mut first = HashMap::new();
-            rows.iter().enumerate().map(|(pair, &row)| *first.entry(&names[row]).or_insert(pair)).collect()
-        });
+        let groups = names.map(|names| by_key(rows.iter().map(|&row| &names[row])));
         Ok(Self { sides, groups, dropped: given - present.len(), repeated, rows })
     }
 }

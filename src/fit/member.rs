@@ -138,10 +138,14 @@ impl Blend {
         self.sum(|member| member.respond(changes))
     }
 
-    /// The prediction for some `rows` of the inputs. The members' errors are taken as fully correlated.
+    /// The prediction for some `rows` of the inputs.
     pub fn prediction(&self, inputs: &Completion, rows: &[usize]) -> Prediction {
+        self.around(self.predict(&inputs.values.select(Axis(0), rows)), inputs, rows)
+    }
+
+    /// Its variances around a `mean` that is known. The members' errors are taken as fully correlated.
+    pub fn around(&self, mean: Array2<f64>, inputs: &Completion, rows: &[usize]) -> Prediction {
         let own = inputs.values.select(Axis(0), rows);
-        let mean = self.predict(&own);
         Prediction {
             variances: self.sum(|member| member.variances(&own).sqrt()).pow2(),
             from_gaps: inputs.variances(rows, mean.ncols(), |changes| self.respond(changes)),
@@ -149,7 +153,7 @@ impl Blend {
         }
     }
 
-    /// Each member's candidate, and its mean weight.
+    /// Each member, and its mean weight.
     pub fn weights(&self) -> impl Iterator<Item = (&Member, f64)> {
         self.0.iter().map(|(weight, member)| (member, weight.mean().unwrap_or(0.0)))
     }

@@ -4,7 +4,7 @@ use super::Basis;
 use super::sample::Sample;
 use crate::Result;
 use crate::numerics::Transform;
-use crate::numerics::linalg::{energies, product};
+use crate::numerics::linalg::product;
 use crate::space::{Domain, Expansion};
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
 use ndarray::{Array1, Array2, ArrayRef2, Axis, s};
@@ -55,7 +55,7 @@ impl Novelty {
         let kept =
             rank.min(MOST_DIRECTIONS).min(freedom as usize / if (rank as f64) < freedom { 2 } else { 4 });
         let fourier = sample.bases(Basis::Fourier)[0].clone();
-        let spectrum = energies(&fourier.coefficients(&sample.inputs)) / freedom;
+        let spectrum = sample.input_energies(Basis::Fourier) / freedom;
         let borrowed = fourier.local_mean(&spectrum, 1) / freedom.powi(4);
         let distances = Distances {
             mean: &sample.means[0] * &sample.scales[0],

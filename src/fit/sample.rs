@@ -4,7 +4,7 @@ use super::basis::{Bases, Basis};
 use crate::Result;
 use crate::matrix::Spectrum;
 use crate::model::Values;
-use crate::numerics::linalg::triangularise;
+use crate::numerics::linalg::{energies, triangularise};
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
@@ -110,6 +110,11 @@ impl Sample<'_> {
 
     pub fn bases(&self, basis: Basis) -> &Arc<Bases> {
         &self.all_bases[basis as usize]
+    }
+
+    /// The inputs' sum of squares in each mode of a basis.
+    pub fn input_energies(&self, basis: Basis) -> Array1<f64> {
+        energies(&self.bases(basis)[0].coefficients(&self.inputs))
     }
 
     /// The inputs' principal components.

@@ -29,6 +29,13 @@ impl Spectrum {
         })
     }
 
+    /// The columns of `values` along U, with a row for each, and what that leaves of them.
+    pub fn split(&self, values: &Array2<f64>) -> (Array2<f64>, Array2<f64>) {
+        let along = product(values.t(), self.samples.view());
+        let rest = values - product(self.samples.view(), along.t());
+        (along, rest)
+    }
+
     /// The posterior means along the directions, from the targets along U. Both have a row for each
     /// output mode, whose ratio a_j / γ_j² is in `ratios`.
     pub fn weights(&self, mut projected: Array2<f64>, ratios: ArrayView1<f64>) -> Array2<f64> {

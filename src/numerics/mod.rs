@@ -14,7 +14,7 @@ pub use random::{Stream, normals, stream};
 pub(crate) use random::{normal, substream};
 pub(crate) use search::{least_passing, least_passing_near};
 pub use summary::{Slope, Summary, quantile};
-pub(crate) use summary::{normal_quantile, student_quantile};
+pub(crate) use summary::{median, normal_quantile, student_quantile};
 pub use transform::Transform;
 pub(crate) use transform::{Planned, Step, frequencies, position};
 

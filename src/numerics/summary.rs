@@ -85,6 +85,12 @@ pub fn quantile(sorted: &[f64], level: f64) -> f64 {
     below + place.fract() * (above - below)
 }
 
+/// The middle of some values, or the upper of the two in the middle.
+pub(crate) fn median(mut values: Vec<f64>) -> f64 {
+    let middle = values.len() / 2;
+    *values.select_nth_unstable_by(middle, f64::total_cmp).1
+}
+
 /// The z with P(|Z| ≤ z) = `level` for a standard normal Z.
 pub(crate) fn normal_quantile(level: f64) -> f64 {
     -Normal::standard().inverse_cdf((1.0 - level) / 2.0)

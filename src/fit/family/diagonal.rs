@@ -5,7 +5,7 @@
 
 use super::{
     Bases, CURVE_MODES, Family, Fitted, Offer, POINT_REACH, Posterior, Signals, are_functions,
-    relative_logarithms, unit_gain,
+    relative_logarithms, unit_gain, vectors,
 };
 use crate::fit::Basis;
 use crate::fit::prior::{Independent, NoiseTerms, Part, Regression, Terms, Variance, representatives, tune};
@@ -22,14 +22,8 @@ use std::sync::Arc;
 /// The prior is tuned on this many modes, which fixes each of its knots to about a fifth.
 const TUNED_MODES: usize = 400;
 
-pub(super) const FAMILY: Family = Family {
-    title: "diagonal {basis}",
-    presumption: 2,
-    entries: |[_, outputs]| 16.0 * outputs,
-    offer,
-    fit,
-    load,
-};
+pub(super) const FAMILY: Family =
+    Family { title: "diagonal {basis}", presumption: 2, entries: vectors, offer, fit, load };
 
 fn offer(basis: Basis, [inputs, outputs]: [&Domain; 2]) -> Offer {
     match basis {

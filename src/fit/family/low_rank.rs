@@ -59,9 +59,9 @@ struct Projected<'a> {
 
 impl<'a> Projected<'a> {
     fn new(spectrum: &'a Spectrum, outputs: &Array2<f64>, freedom: f64) -> Self {
-        let along = product(outputs.t(), spectrum.samples.view());
-        let rest = energies(&(outputs - product(spectrum.samples.view(), along.t())));
-        Self { values: &spectrum.values, rest: (rest, (freedom - along.ncols() as f64).max(0.0)), along }
+        let (along, rest) = spectrum.split(outputs);
+        let spare = (freedom - along.ncols() as f64).max(0.0);
+        Self { values: &spectrum.values, rest: (energies(&rest), spare), along }
     }
 
     /// The factor of at most 1 on all `ratios` that has the least generalised cross-validation error in these modes, and the factor on the

@@ -1,6 +1,6 @@
 //! No operator at all: the outputs are an intercept and noise.
 
-use super::{Bases, Family, Fitted, Offer, Posterior, Signals};
+use super::{Bases, Family, Fitted, Posterior, Signals, on_the_grid, vectors};
 use crate::Result;
 use crate::fit::Basis;
 use crate::fit::prior::{Independent, NoiseTerms, Part, Regression, Terms, Variance, representatives, tune};
@@ -13,8 +13,8 @@ use std::sync::Arc;
 pub(super) const FAMILY: Family = Family {
     title: "the mean",
     presumption: 2,
-    entries: |[_, outputs]| 16.0 * outputs,
-    offer: |basis, _| if basis == Basis::Grid { Offer::Always } else { Offer::Never },
+    entries: vectors,
+    offer: on_the_grid,
     fit,
     load: |reader, bases| Ok(Arc::new(Zero { noise: reader.vector("noise", bases[1].modes(), POSITIVE)? })),
 };

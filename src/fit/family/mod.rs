@@ -15,6 +15,7 @@ pub use diagonal::Response;
 use super::basis::{Bases, Basis};
 use super::sample::Sample;
 use crate::Result;
+use crate::numerics::median;
 use crate::space::Domain;
 use crate::store::{Loaded, Reader, Store};
 use ndarray::{Array1, Array2};
@@ -137,6 +138,16 @@ const CURVE_MODES: usize = 64;
 /// were never excited.
 const POINT_REACH: f64 = 5.0;
 
+/// The entries of a family that keeps no matrix beyond its training values: at most 16 vectors over the outputs.
+fn vectors([_, outputs]: [f64; 2]) -> f64 {
+    16.0 * outputs
+}
+
+/// The offer of a family to which a basis means nothing.
+fn on_the_grid(basis: Basis, _: [&Domain; 2]) -> Offer {
+    if basis == Basis::Grid { Offer::Always } else { Offer::Never }
+}
+
 /// Whether both sides have several points. Between single values all structures are the same.
 fn are_functions(domains: [&Domain; 2]) -> bool {
     domains.iter().all(|domain| domain.points() > 1)
@@ -150,6 +161,6 @@ fn unit_gain([inputs, outputs]: &Bases) -> f64 {
 /// Logarithms about their median, as a feature by which a prior follows these variances. They stay within `reach`.
 fn relative_logarithms(variances: &Array1<f64>, reach: f64) -> Array1<f64> {
     let logarithms = variances.mapv(|variance| (variance + 1e-30).ln());
-    let median = *logarithms.to_vec().select_nth_unstable_by(variances.len() / 2, f64::total_cmp).1;
+    let median = median(logarithms.to_vec());
     logarithms.mapv(|ln| (ln - median).clamp(-reach, reach))
 }

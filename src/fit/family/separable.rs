@@ -1,7 +1,7 @@
 //! The prior a_j b_k, with the best of a few input factors b_k.
 
 use super::low_rank::{self, InputPrior};
-use super::{Bases, Family, Fitted, Offer};
+use super::{Bases, Family, Fitted, Offer, vectors};
 use crate::Result;
 use crate::fit::Basis;
 use crate::fit::sample::Sample;
@@ -15,14 +15,8 @@ const DECAYS: [f64; 4] = [-1.0, 0.0, 1.0, 2.0];
 /// In principal components, b_k is the k-th eigenvalue to these powers.
 const POWERS: [f64; 3] = [-0.5, 0.0, 0.5];
 
-pub(super) const FAMILY: Family = Family {
-    title: "separable {basis}",
-    presumption: 1,
-    entries: |[_, outputs]| 16.0 * outputs,
-    offer,
-    fit,
-    load: low_rank::load,
-};
+pub(super) const FAMILY: Family =
+    Family { title: "separable {basis}", presumption: 1, entries: vectors, offer, fit, load: low_rank::load };
 
 fn offer(basis: Basis, domains: [&Domain; 2]) -> Offer {
     match basis {
@@ -50,8 +44,7 @@ fn decaying(sample: &Sample, modes: &Expansion) -> Result<Vec<InputPrior>> {
 }
 
 fn principal(sample: &Sample) -> Result<Vec<InputPrior>> {
-    let cosines = &sample.bases(Basis::Cosine)[0];
-    let power = energies(&cosines.coefficients(&sample.inputs)) / sample.freedom;
+    let power = sample.input_energies(Basis::Cosine) / sample.freedom;
     let Spectrum { samples, values, directions } = sample.principal()?;
     let top = values.first().map_or(1.0, |value| value * value / sample.freedom);
     let of_exponent = |exponent: f64| {

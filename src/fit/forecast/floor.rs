@@ -4,8 +4,8 @@ use crate::Result;
 use crate::fit::Basis;
 use crate::fit::member::Blend;
 use crate::fit::sample::Sample;
-use crate::numerics::linalg::{energies, gathered, product};
-use ndarray::{Array1, Array2};
+use crate::numerics::linalg::{energies, gathered};
+use ndarray::Array1;
 
 /// Bounds are this many standard errors below their estimates.
 const STANDARD_ERRORS: f64 = 3.0;
@@ -19,12 +19,8 @@ pub(in crate::fit) fn least_noise(sample: &Sample, blend: &Blend, held_out: f64)
     let (principal, [input_scale, output_scale]) = (sample.principal()?, &sample.scales);
     let cosines = &sample.bases(Basis::Cosine)[1];
     let spare = sample.freedom - principal.values.len() as f64;
-    let split = |values: &Array2<f64>| {
-        let along = product(principal.samples.t(), values.view());
-        (values - product(principal.samples.view(), along.view()), along)
-    };
 
-    let rest = energies(&cosines.coefficients(&(split(&sample.outputs).0 * output_scale)));
+    let rest = energies(&cosines.coefficients(&(principal.split(&sample.outputs).1 * output_scale)));
     let shares = &rest / rest.sum().max(f64::MIN_POSITIVE);
     let caution = (-STANDARD_ERRORS * (2.0 * shares.dot(&shares) / spare).sqrt()).exp();
     let by_squares = if spare >= 1.0 { caution * rest.mean().unwrap_or(0.0) / spare } else { 0.0 };
@@ -42,8 +38,8 @@ pub(in crate::fit) fn least_noise(sample: &Sample, blend: &Blend, held_out: f64)
     let mean = |modes: &[usize]| modes.iter().map(|&mode| squares[mode]).sum::<f64>() / modes.len() as f64;
     let bands = cosines.order.rchunks_exact(cosines.modes().div_ceil(8));
     let quiet = bands.min_by(|a, b| mean(a).total_cmp(&mean(b))).expect("some modes");
-    let (rest, along) = split(&gathered(&residuals, quiet));
-    let (rest, along, count) = (rest.pow2().sum(), energies(&along.t()), sample.freedom * quiet.len() as f64);
+    let (along, rest) = principal.split(&gathered(&residuals, quiet));
+    let (rest, along, count) = (rest.pow2().sum(), energies(&along), sample.freedom * quiet.len() as f64);
     // The likelihood of each ratio of signal to noise, with the noise at its best.
     let strengths = principal.values.pow2() / principal.values.first().map_or(1.0, |top| top * top);
     let profile = |ln_ratio: f64| {

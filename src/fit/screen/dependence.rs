@@ -1,6 +1,6 @@
 //! Pairs whose noise is shared within groups, or carried from row to row, and the rows that make it independent.
 
-use super::groups::{Classes, members};
+use super::groups::{Classes, by_key, members};
 use ndarray::{Array2, Axis};
 
 /// The correlation of the noise between pairs.
@@ -21,13 +21,7 @@ impl Dependence<'_> {
         match self {
             Self::None => {}
             Self::Grouped(groups, correlation) => {
-                let mut first = std::collections::HashMap::new();
-                let own = rows
-                    .iter()
-                    .enumerate()
-                    .map(|(at, &row)| *first.entry(groups[row]).or_insert(at))
-                    .collect();
-                for places in members(&own) {
+                for places in members(&by_key(rows.iter().map(|&row| groups[row]))) {
                     // The eigenvalues along the group's mean, and across it.
                     let (size, across) = (places.len() as f64, 1.0 - correlation);
                     let along = across + size * correlation;

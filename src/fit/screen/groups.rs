@@ -2,9 +2,17 @@
 
 use crate::Result;
 use crate::error::require;
+use std::collections::HashMap;
+use std::hash::Hash;
 
 /// Which rows go together: for each, the first row of its class.
 pub(in crate::fit) type Classes = Vec<usize>;
+
+/// The classes of rows with equal keys.
+pub(in crate::fit) fn by_key(keys: impl Iterator<Item = impl Eq + Hash>) -> Classes {
+    let mut first = HashMap::new();
+    keys.enumerate().map(|(row, key)| *first.entry(key).or_insert(row)).collect()
+}
 
 /// Classes of rows that grow by joining.
 pub(in crate::fit) struct Joined(Vec<usize>);

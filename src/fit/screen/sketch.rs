@@ -4,7 +4,7 @@ use super::groups::{Classes, Joined, firsts};
 use crate::Result;
 use crate::numerics::linalg::{Svd, energies, product, svd};
 use crate::numerics::optimise::minimise_scalar;
-use crate::numerics::{normals, stream};
+use crate::numerics::{median, normals, stream};
 use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
@@ -168,7 +168,5 @@ pub(in crate::fit) fn are_designed(inputs: &ArrayRef2<f64>, distinct: &[usize]) 
 }
 
 fn medians(rows: &Array2<f64>) -> Array1<f64> {
-    rows.map_axis(Axis(0), |column| {
-        *column.to_vec().select_nth_unstable_by(column.len() / 2, f64::total_cmp).1
-    })
+    rows.map_axis(Axis(0), |column| median(column.to_vec()))
 }

@@ -150,7 +150,7 @@ impl Validation {
             let residuals = -&misses * &part.measured;
             let outputs = task.outputs.values.select(Axis(0), part.rows);
             let mean = misses + outputs.mapv(|value| if value.is_nan() { 0.0 } else { value });
-            let prediction = Prediction { mean, ..blend.prediction(&task.inputs, part.rows) };
+            let prediction = blend.around(mean, &task.inputs, part.rows);
             Part { rows: part.rows.to_vec(), measured: part.measured.clone(), residuals, prediction }
         };
         let smoothed =
