@@ -1,8 +1,8 @@
 //! The command line.
 
-use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use oplearn::files::{Decimal, Options};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use oplearn::files::{Answer, Decimal, Margin, Options};
 use oplearn::fit::{Band, Basis, Structure};
 use std::path::PathBuf;
 
@@ -89,7 +89,8 @@ pub struct Plan {
 
 #[derive(Args)]
 pub struct Fit {
-    /// The inputs, one function a row: text, .npy, FILE.npz[:NAME] or FILE.mat[:NAME]
+    /// The inputs, one function a row: text, a workbook, NumPy, MATLAB or HDF5. FILE:NAME picks an array,
+    /// a sheet or a column, and FILE:A,B or FILE:A..Z several columns
     pub x: PathBuf,
     /// The outputs
     pub y: PathBuf,
@@ -97,7 +98,7 @@ pub struct Fit {
     #[arg(long, value_name = "DIR", default_value = "out/fit")]
     pub out: PathBuf,
     /// One group name for each pair; a group is always held out as a whole
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE[:NAME]")]
     pub groups: Option<PathBuf>,
     /// Use only this structure
     #[arg(long, help_heading = "Fixing the model")]
@@ -118,9 +119,6 @@ pub struct Fit {
     pub no_intercept: bool,
     #[command(flatten)]
     pub layout: Layout,
-    /// Pair the rows in order, whatever their labels say
-    #[arg(long)]
-    pub by_position: bool,
 }
 
 #[derive(Args)]
@@ -161,39 +159,63 @@ pub struct Example {
     pub folder: PathBuf,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Side {
-    X,
-    Y,
-    Both,
+#[derive(Args)]
+#[command(next_help_heading = "Reading the files (two values, as in yes,no, answer for X and for Y)")]
+pub struct Layout {
+    /// Functions are in columns: in both files, in the one named, or in neither
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "both", value_name = "FILE")]
+    #[arg(value_parser = one_of(COLUMNS))]
+    columns: Option<[bool; 2]>,
+    /// Whether a first row of numbers is a header, or how many rows the header has
+    #[arg(long, value_name = "yes|no|N", value_delimiter = ',', value_parser = margin)]
+    header: Vec<Margin>,
+    /// Whether a first column of numbers holds labels, or how many columns do
+    #[arg(long, value_name = "yes|no|N", value_delimiter = ',', value_parser = margin)]
+    labels: Vec<Margin>,
+    /// The decimal mark, where a file leaves it open
+    #[arg(long, value_delimiter = ',', value_parser = one_of([("point", Decimal::Point), ("comma", Decimal::Comma)]))]
+    decimal: Vec<Decimal>,
+    /// Take rows and columns in their order, whatever their labels and names say
+    #[arg(long)]
+    by_position: bool,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Reading the files")]
-pub struct Layout {
-    /// Functions are in columns, in both files or only in the one named
-    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "both")]
-    columns: Option<Side>,
-    /// Whether a first row of numbers is the grid; `yes,no` answers for X and for Y
-    #[arg(long, value_name = "yes|no", value_delimiter = ',')]
-    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    header: Vec<bool>,
-    /// Whether a first column of numbers holds labels; `yes,no` answers for X and for Y
-    #[arg(long, value_name = "yes|no", value_delimiter = ',')]
-    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    labels: Vec<bool>,
-    /// The decimal mark, where a file leaves it open
-    #[arg(long, value_parser = one_of([("point", Decimal::Point), ("comma", Decimal::Comma)]))]
-    decimal: Option<Decimal>,
-}
+const COLUMNS: [(&str, [bool; 2]); 4] =
+    [("x", [true, false]), ("y", [false, true]), ("both", [true, true]), ("no", [false, false])];
 
 impl Layout {
-    /// The options for one of the two files.
-    pub fn options(&self, side: Side) -> Options {
-        let answer =
-            |answers: &[bool]| if side == Side::X { answers.first() } else { answers.last() }.copied();
-        let columns = self.columns.is_some_and(|named| named == side || named == Side::Both);
-        Options { columns, header: answer(&self.header), labels: answer(&self.labels), decimal: self.decimal }
+    /// The options for X and for Y.
+    pub fn options(&self) -> [Options; 2] {
+        fn answer<T: Copy>(answers: &[T], side: usize) -> Option<T> {
+            answers.get(side).or(answers.last()).copied()
+        }
+        [0, 1].map(|side| Options {
+            columns: self.columns.map(|columns| columns[side]),
+            header: answer(&self.header, side),
+            labels: answer(&self.labels, side),
+            decimal: answer(&self.decimal, side),
+            by_position: self.by_position,
+        })
+    }
+}
+
+/// An answer to one of the library's questions, as an option.
+pub fn spelt(answer: Answer) -> String {
+    match (answer, answer.words()) {
+        (Answer::ByPosition, _) => "--by-position".into(),
+        (Answer::Columns([true, true]), _) => "--columns".into(),
+        (Answer::Columns(columns), _) => {
+            format!("--columns={}", COLUMNS.iter().find(|known| known.1 == columns).expect("every case").0)
+        }
+        (_, (name, value)) => format!("--{name} {value}"),
+    }
+}
+
+fn margin(text: &str) -> Result<Margin, &'static str> {
+    match &*text.to_lowercase() {
+        "yes" | "y" | "true" | "t" | "on" => Ok(Margin::Yes),
+        "no" | "n" | "false" | "f" | "off" => Ok(Margin::Lines(0)),
+        count => count.parse().map(Margin::Lines).map_err(|_| "write yes, no or a number"),
     }
 }
 

@@ -2,8 +2,9 @@
 
 use indicatif::{ProgressBar, ProgressStyle};
 use oplearn::numerics::Progress;
+use oplearn::{Error, Result};
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -13,8 +14,17 @@ fn plain(text: impl Display) -> String {
 }
 
 /// Prints a result. A closed pipe is not an error.
-pub fn say(text: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{}", plain(text));
+pub fn say(text: impl Display) -> Result<()> {
+    printed(writeln!(std::io::stdout(), "{}", plain(text)))
+}
+
+pub fn printed(outcome: std::io::Result<()>) -> Result<()> {
+    match outcome.and_then(|()| std::io::stdout().flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::file("standard output".as_ref(), format!("cannot be written: {error}")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Prints to standard error.

@@ -1,5 +1,6 @@
 //! The crate's one error type.
 
+use crate::question::Question;
 use std::path::{Path, PathBuf};
 
 /// Why a computation was refused or failed. The message names the cause and, where there is one, the remedy.
@@ -24,6 +25,9 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
+    /// Files can be read in more than one way, or not as they stand.
+    #[error("{}", Question::list(.0, |answer| Some(answer.to_string())))]
+    Questions(Vec<Question>),
     /// Arrays do not fit together, or hold values that cannot be used.
     #[error("{0}")]
     Data(String),

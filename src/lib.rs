@@ -54,6 +54,7 @@ pub mod limits;
 pub mod matrix;
 pub mod model;
 pub mod numerics;
+mod question;
 mod space;
 mod store;
 pub mod study;

@@ -1,6 +1,7 @@
 //! The sizes past which a job is refused. Each is far above real use.
 
 use crate::{Error, Result};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// Modes of a diagonal study.
 pub const MODES: usize = 1 << 24;
@@ -27,19 +28,47 @@ pub const FILE_BYTES: u64 = 1 << 32;
 
 /// Refuses `job` if `bytes` cannot be had, before any of them is touched.
 pub(crate) fn check_memory(job: &str, bytes: f64) -> Result<()> {
+    // Asking the system takes longer than a smaller job does.
     if bytes < 1e8 {
         return Ok(());
     }
-    let mut system = sysinfo::System::new();
+    // A figure of zero is one that the system would not give.
+    let least = memory().into_iter().filter(|&(free, _)| free > 0).min();
+    match least.filter(|&(free, _)| bytes > free as f64) {
+        Some((free, limit)) => Err(Error::TooLarge(format!(
+            "{job} needs about {:.1} GB of memory, and {limit} {:.1} GB",
+            bytes / 1e9,
+            free as f64 / 1e9
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The bytes that each limit leaves to this process.
+fn memory() -> Vec<(u64, &'static str)> {
+    let Ok(mut system) = System::new() else { return Vec::new() };
     system.refresh_memory();
-    let machine = if sysinfo::IS_SUPPORTED_SYSTEM { system.available_memory() } else { u64::MAX };
-    let available = system.cgroup_limits().map_or(machine, |group| machine.min(group.total_memory)) as f64;
-    let shortfall = if bytes > available {
-        format!("only {:.1} GB is free", available / 1e9)
-    } else if Vec::<u8>::new().try_reserve_exact(bytes as usize).is_err() {
-        "this process may not have that much".into()
-    } else {
-        return Ok(());
-    };
-    Err(Error::TooLarge(format!("{job} needs about {:.1} GB of memory, and {shortfall}", bytes / 1e9)))
+    if !cfg!(target_os = "linux") {
+        // macOS and Windows make room by compressing and swapping, so what is free now is no limit.
+        return vec![(system.total_memory() + system.total_swap(), "the machine has only")];
+    }
+    #[cfg(target_os = "linux")]
+    let addresses = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(target_os = "linux"))]
+    let addresses = None;
+    let id = Pid::from_u32(std::process::id());
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[id]),
+        false,
+        ProcessRefreshKind::nothing().with_memory(),
+    );
+    let process = system.process(id);
+    // A control group gives up its cached files when it must, so only the rest is taken.
+    let group = process.and_then(|process| process.cgroup_limits()).or_else(|| system.cgroup_limits());
+    let left = |limit: Option<u64>, used: u64| limit.map_or(0, |limit| limit.saturating_sub(used).max(1));
+    vec![
+        (system.available_memory(), "the machine has only"),
+        (group.map_or(0, |group| left(Some(group.total_memory), group.rss)), "its control group leaves only"),
+        (left(addresses, process.map_or(0, |process| process.virtual_memory())), "ulimit -v leaves only"),
+    ]
 }

@@ -39,6 +39,12 @@ impl Store {
         self
     }
 
+    /// Texts as one, a line each, if there are any.
+    pub fn lines(self, name: &str, texts: Option<&[String]>) -> Self {
+        let Some(texts) = texts else { return self };
+        self.text(name, &Vec::from_iter(texts.iter().map(|text| text.replace('\n', " "))).join("\n"))
+    }
+
     /// Adds the entries of `part` under `name/`.
     pub fn part(mut self, name: &str, part: Self) -> Self {
         self.0.extend(part.0.into_iter().map(|(inner, entry)| (format!("{name}/{inner}"), entry)));
@@ -129,6 +135,17 @@ impl<'a> Reader<'a> {
             .map(index)
             .collect::<Option<_>>()
             .ok_or_else(|| self.damaged(name))
+    }
+
+    /// `count` lines of text, if the entry is there.
+    pub fn lines(&self, name: &str, count: usize) -> Loaded<Option<Vec<String>>> {
+        match self.entry(name) {
+            None => Ok(None),
+            Some(Entry::Text(text)) if text.split('\n').count() == count => {
+                Ok(Some(text.split('\n').map(String::from).collect()))
+            }
+            _ => Err(self.damaged(name)),
+        }
     }
 
     /// The one of `choices` that the entry names.

@@ -15,7 +15,7 @@ pub fn run(arguments: &arguments::Example) -> Result<()> {
         ("y.csv", outputs.slice(s![..40, ..])),
         ("new.csv", inputs.slice(s![40.., ..])),
     ] {
-        written.push((folder.join(name), files::encode(name.as_ref(), &functions, None)?));
+        written.push((folder.join(name), files::encode(name.as_ref(), &functions, &[])?));
     }
     if let Some((path, _)) =
         written.iter().find(|(path, bytes)| path.exists() && std::fs::read(path).ok().as_ref() != Some(bytes))
@@ -27,6 +27,5 @@ pub fn run(arguments: &arguments::Example) -> Result<()> {
     terminal::say(format!(
         "Wrote a study file, and simulated forcings and noisy solutions of a diffusion equation. Try:\n  oplearn study {study}\n  \
          oplearn fit {x} {y}\n  oplearn predict out/fit/model.npz {new} --out out/predicted.csv"
-    ));
-    Ok(())
+    ))
 }

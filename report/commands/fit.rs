@@ -1,10 +1,9 @@
 //! `oplearn fit`.
 
-use crate::arguments::{self, Side};
 use crate::page::{self, Report};
-use crate::terminal;
+use crate::{arguments, terminal};
 use oplearn::files::{self, Data};
-use oplearn::fit::{self, Assessment, BadCell, Candidate, Fit, Forecast, Settings};
+use oplearn::fit::{Assessment, BadCell, Candidate, Fit, Forecast, Settings, Side};
 use oplearn::view::{Table, number};
 use oplearn::{Result, row};
 use serde_json::json;
@@ -17,16 +16,11 @@ pub fn run(arguments: &arguments::Fit) -> Result<()> {
         .map(|path| files::array_path(path).0.into())
         .collect();
     page::check(&arguments.out, &sources)?;
-    let read = |side, path| arguments.layout.options(side).read(path);
-    let (inputs, outputs) = rayon::join(|| read(Side::X, &arguments.x), || read(Side::Y, &arguments.y));
-    let (mut inputs, mut outputs) = (inputs?, outputs?);
+    let options = arguments.layout.options();
+    let [inputs, outputs] = files::read_pairs([&arguments.x, &arguments.y], options)?;
     let mut notes = [&inputs, &outputs].map(|data| format!("{}: {data}", data.path.display())).to_vec();
-    notes.iter().for_each(terminal::say);
-    if arguments.by_position {
-        outputs.labels = None;
-    }
-    let reordered = files::align(&mut inputs, &mut outputs)?;
-    if reordered {
+    notes.iter().try_for_each(terminal::say)?;
+    if outputs.is_reordered {
         notes.push("The outputs were in another order, and were matched to the inputs by label".into());
     }
 
@@ -45,11 +39,12 @@ pub fn run(arguments: &arguments::Fit) -> Result<()> {
         settings.fit_with(&inputs.values, &outputs.values, progress)
     })?;
     (fit.model.input_grid, fit.model.output_grid) = (inputs.grid.clone(), outputs.grid.clone());
+    (fit.model.input_names, fit.model.output_names) = (inputs.names.clone(), outputs.names.clone());
     notes.extend(fit.notes(|cell| match cell.side {
-        fit::Side::Inputs => place(cell, &inputs, arguments.layout.options(Side::X).columns, false),
-        fit::Side::Outputs => place(cell, &outputs, arguments.layout.options(Side::Y).columns, reordered),
+        Side::Inputs => place(cell, &inputs, options[0].columns == Some(true)),
+        Side::Outputs => place(cell, &outputs, options[1].columns == Some(true)),
     }));
-    notes[2..].iter().for_each(terminal::say);
+    notes[2..].iter().try_for_each(terminal::say)?;
 
     let summary = format!(
         "Held-out error: {} (plain ridge {}, the mean 1)",
@@ -70,14 +65,13 @@ pub fn run(arguments: &arguments::Fit) -> Result<()> {
         blend.join(", "),
         arguments.out.join("model.npz").display(),
         page.display()
-    ));
-    Ok(())
+    ))
 }
 
-/// Where a cell is in its file. A function that was `reordered` is known only by its label.
-fn place(cell: &BadCell, data: &Data, in_columns: bool, reordered: bool) -> String {
-    let name = match data.labels.as_ref().and_then(|labels| labels.get(cell.row)) {
-        Some(label) if reordered => format!("`{label}`"),
+/// Where a cell is in its file. A function that was reordered is known only by its label.
+fn place(cell: &BadCell, data: &Data, in_columns: bool) -> String {
+    let name = match data.title(cell.row) {
+        Some(label) if data.is_reordered => format!("`{label}`"),
         Some(label) => format!("{} (`{label}`)", cell.row + 1),
         None => (cell.row + 1).to_string(),
     };
@@ -106,7 +100,11 @@ fn report(fit: &Fit, settings: &Settings, [inputs, outputs]: [&Data; 2], notes: 
     let (Fit { model, assessment }, mut report) = (fit, Report::default());
     let ((bytes, outlook), operator) = rayon::join(|| (model.to_npz(), model.outlook()), || model.figure());
     report.attach("model.npz", bytes);
-    let name = |data: &Data| data.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name = |data: &Data| {
+        let (file, name) = files::array_path(&data.path);
+        let file = file.file_name().unwrap_or_default().display();
+        name.map_or(file.to_string(), |name| format!("{file}:{name}"))
+    };
     report.fact("files", [name(inputs), name(outputs)]);
     report.fact("notes", notes);
     report.fact("settings", settings);
@@ -158,7 +156,9 @@ fn report(fit: &Fit, settings: &Settings, [inputs, outputs]: [&Data; 2], notes: 
         report.data("gains", Table::new(&["frequency", "real", "imaginary", "sd"], rows));
     }
     report.figure("operator", operator);
-    report.figure("held-out", fit.held_out_figure(inputs.labels.as_deref().or(outputs.labels.as_deref())));
+    let titles: Option<Vec<String>> =
+        (0..inputs.count()).map(|row| inputs.title(row).or_else(|| outputs.title(row))).collect();
+    report.figure("held-out", fit.held_out_figure(titles.as_deref()));
     report.figure("excitation", fit.excitation_figure());
     report.figure("outlook", Forecast::figure(&outlook));
     report.data("outlook", Forecast::table(&outlook));

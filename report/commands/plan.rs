@@ -11,8 +11,7 @@ pub fn run(arguments: &arguments::Plan) -> Result<()> {
     let is_model =
         arguments.source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npz"));
     let (json, text) = if is_model { of_model(arguments)? } else { of_study(arguments)? };
-    terminal::say(if arguments.json { format!("{json:#}") } else { text });
-    Ok(())
+    terminal::say(if arguments.json { format!("{json:#}") } else { text })
 }
 
 fn of_study(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> {

@@ -1,27 +1,21 @@
 //! `oplearn predict`.
 
-use crate::arguments::{self, Side};
-use crate::{page, terminal};
+use crate::{arguments, page, terminal};
 use oplearn::files::{self, Data};
-use oplearn::fit::{Band, Extent, Model};
-use oplearn::ndarray::ArrayD;
+use oplearn::fit::{Band, Extent, Model, Side};
+use oplearn::ndarray::{ArrayD, ArrayRefD, Axis};
 use oplearn::{Error, Result};
-use std::path::PathBuf;
 
 pub fn run(arguments: &arguments::Predict) -> Result<()> {
     let targets = [Some(&arguments.out), arguments.lower.as_ref(), arguments.upper.as_ref()];
     let sources = [arguments.model.clone(), files::array_path(&arguments.x).0.into()];
-    let absolute = |path: &PathBuf| std::path::absolute(path).unwrap_or(path.clone());
-    for (index, target) in targets.iter().flatten().enumerate() {
+    for target in targets.iter().flatten() {
         page::refuse_inputs(target, &sources)?;
         if target.extension().is_some_and(|extension| extension == "npz") && Model::load(target).is_ok() {
             return Err(Error::file(
                 target,
                 "this is a model, and would be overwritten; write somewhere else",
             ));
-        }
-        if targets.iter().flatten().take(index).any(|earlier| absolute(earlier) == absolute(target)) {
-            return Err(Error::file(target, "--out, --lower and --upper must be different files"));
         }
     }
     let has_edges = arguments.lower.is_some() || arguments.upper.is_some();
@@ -30,21 +24,35 @@ pub fn run(arguments: &arguments::Predict) -> Result<()> {
     }
 
     let model = Model::load(&arguments.model)?;
-    let data = read(arguments, &model)?;
-    terminal::say(format!("{}: {data}", data.path.display()));
-    let results =
-        terminal::with_progress("predicting", |_| predict(arguments, &model, &data.values, has_edges))
-            .map_err(|error| match error {
-                Error::Shape { .. } if data.values.ndim() == 2 => Error::file(
-                    &data.path,
-                    format!("{error}. If the functions are in columns, add --columns"),
-                ),
-                _ => error,
-            })?;
-    if !arguments.inverse {
-        terminal::warn(&Vec::from_iter(unfamiliar(&model, &data)?));
+    let side = if arguments.inverse { Side::Outputs } else { Side::Inputs };
+    let data = arguments.layout.options()[0].read_for(&arguments.x, &model, side)?;
+    terminal::say(format!("{}: {data}", data.path.display()))?;
+    let shape = if arguments.inverse { model.output_shape() } else { model.input_shape() };
+    // A single function may come as a column, or without an axis that counts it.
+    let points: usize = shape.iter().product();
+    let count = data.values.len() / points;
+    let functions = data.values.to_shape([&[count], shape].concat()).expect("the model's shape");
+    let (known, empty): (Vec<usize>, Vec<usize>) =
+        (0..count).partition(|&row| functions.index_axis(Axis(0), row).iter().any(|value| !value.is_nan()));
+    if known.is_empty() {
+        return Err(Error::file(&data.path, "it holds only gaps"));
     }
-    let labels = data.labels.as_deref().filter(|labels| labels.len() == results[0].shape()[0]);
+    let functions = if empty.is_empty() { functions } else { functions.select(Axis(0), &known).into() };
+    let mut results =
+        terminal::with_progress("predicting", |_| predict(arguments, &model, &functions, has_edges))?;
+    if !empty.is_empty() {
+        warn("have no values, so their rows are written as NaN", &empty, &data);
+        results = results.iter().map(|result| spread(result, &known, count)).collect();
+    }
+    if !arguments.inverse {
+        let rows = Vec::from_iter(model.unfamiliar(&functions)?.into_iter().map(|at| known[at]));
+        warn(
+            "lie where the training inputs never went, so their predictions are extrapolations",
+            &rows,
+            &data,
+        );
+    }
+    let labels = if count == data.count() { &data.labels[..] } else { &[] };
     let encoded = targets
         .iter()
         .zip(&results)
@@ -53,35 +61,23 @@ pub fn run(arguments: &arguments::Predict) -> Result<()> {
         .map(|(path, values)| files::encode(&path, values, labels).map(|bytes| (path, bytes)))
         .collect::<Result<Vec<_>>>()?;
     files::write_together(&encoded)?;
-    encoded.iter().for_each(|(path, _)| terminal::say(format!("Wrote {}", path.display())));
-    Ok(())
+    encoded.iter().try_for_each(|(path, _)| terminal::say(format!("Wrote {}", path.display())))
 }
 
-/// Reads the functions. The model knows their grid, which settles a header that few rows would leave in doubt.
-fn read(arguments: &arguments::Predict, model: &Model) -> Result<Data> {
-    let options = arguments.layout.options(Side::X);
-    let grid = if arguments.inverse { &model.output_grid } else { &model.input_grid };
-    if options.header.is_none()
-        && grid.is_some()
-        && let Ok(data) = (files::Options { header: Some(true), ..options }).read(&arguments.x)
-        && (data.grid == *grid)
-    {
-        return Ok(data);
-    }
-    let data = options.read(&arguments.x)?;
-    if grid.as_ref().zip(data.grid.as_ref()).is_some_and(|(known, found)| known != found) {
-        terminal::warn(
-            &["the grid in this file's header is not the one that the model was fitted on".into()],
-        );
-    }
-    Ok(data)
+/// `count` functions, with these in their `rows` and NaN in the others.
+fn spread(functions: &ArrayD<f64>, rows: &[usize], count: usize) -> ArrayD<f64> {
+    let mut all = ArrayD::from_elem([&[count], &functions.shape()[1..]].concat(), f64::NAN);
+    rows.iter()
+        .zip(functions.outer_iter())
+        .for_each(|(&row, function)| all.index_axis_mut(Axis(0), row).assign(&function));
+    all
 }
 
 /// The values for --out, and for --lower and --upper if they are wanted.
 fn predict(
     arguments: &arguments::Predict,
     model: &Model,
-    functions: &ArrayD<f64>,
+    functions: &ArrayRefD<f64>,
     has_edges: bool,
 ) -> Result<Vec<ArrayD<f64>>> {
     if arguments.inverse {
@@ -100,22 +96,12 @@ fn predict(
     Ok(vec![interval.mean, interval.lower, interval.upper])
 }
 
-fn unfamiliar(model: &Model, data: &Data) -> Result<Option<String>> {
-    let rows = model.unfamiliar(&data.values)?;
-    let name = |&row: &usize| {
-        data.labels
-            .as_ref()
-            .and_then(|labels| labels.get(row))
-            .map_or(format!("row {}", row + 1), String::clone)
-    };
+/// Says what some `rows` have in common, if there are any.
+fn warn(finding: &str, rows: &[usize], data: &Data) {
+    let name = |&row: &usize| data.title(row).unwrap_or(format!("row {}", row + 1));
     let names: Vec<String> =
         rows.iter().take(10).map(name).chain((rows.len() > 10).then(|| "and more".into())).collect();
-    Ok((!rows.is_empty()).then(|| {
-        format!(
-            "{} of the inputs lie where the training inputs never went, so their predictions are \
-             extrapolations: {}",
-            rows.len(),
-            names.join(", ")
-        )
-    }))
+    if !rows.is_empty() {
+        terminal::warn(&[format!("{} of the functions {finding}: {}", rows.len(), names.join(", "))]);
+    }
 }

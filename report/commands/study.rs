@@ -9,7 +9,7 @@ use oplearn::{Result, row};
 
 pub fn run(arguments: &arguments::Study) -> Result<()> {
     let file = StudyFile::read(&arguments.study)?;
-    file.notes.iter().for_each(terminal::say);
+    file.notes.iter().try_for_each(terminal::say)?;
     page::check(&arguments.out, &file.sources)?;
     let study = file.study.seed(arguments.seed.unwrap_or(file.study.seed));
     let outcome = terminal::with_progress("sampling", |progress| study.run_with(progress))
@@ -22,8 +22,7 @@ pub fn run(arguments: &arguments::Study) -> Result<()> {
         outcome.method,
         outcome.table(),
         page.display()
-    ));
-    Ok(())
+    ))
 }
 
 fn report(outcome: &Outcome) -> Report {

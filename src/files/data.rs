@@ -1,123 +1,47 @@
-//! One reader for every file of numbers.
+//! The functions in a file, and the options for reading them.
 
-use super::{decode, extension, matlab, numpy, read_bytes, text};
-use crate::{Error, Result, limits};
+use super::table::is_even;
+use super::{Decimal, Margin};
 use ndarray::{ArrayD, Axis};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-/// The mark between a number's whole part and its fraction.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Decimal {
-    /// 1.5, and 1,234.5.
-    Point,
-    /// 1,5, and 1.234,5.
-    Comma,
-}
-
-/// What a file cannot say for itself. The default works it out, and refuses to guess where it is ambiguous.
+/// What a file cannot say for itself. The default works it out, and asks where there is doubt.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Options {
-    /// Each function is a column, and not a row.
-    pub columns: bool,
-    /// Whether a first function of numbers is really the grid's points.
-    pub header: Option<bool>,
-    /// Whether the first number of each function is really its label.
-    pub labels: Option<bool>,
+    /// Whether each function is a column, and not a row. In a stack of images, the last axis then counts them.
+    pub columns: Option<bool>,
+    /// The functions at the start that are really a header, such as the grid's points.
+    pub header: Option<Margin>,
+    /// The values at the start of each function that are really its labels.
+    pub labels: Option<Margin>,
     /// The decimal mark.
     pub decimal: Option<Decimal>,
+    /// Rows are paired in order whatever their labels say, and columns go to a model in order whatever their names say.
+    pub by_position: bool,
 }
 
 /// The functions in a file. Its `Display` form says what was read.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Data {
-    /// The file.
+    /// The file, with any `:NAME`.
     pub path: PathBuf,
     /// One function along the first axis, with NaN in the gaps.
     pub values: ArrayD<f64>,
-    /// Whether there was a header.
-    pub header: bool,
-    /// The points of the grid, if the header was numeric.
+    /// The rows of the header.
+    pub header: usize,
+    /// The name that it gives each point.
+    pub names: Option<Vec<String>>,
+    /// The points of the grid, if it has them.
     pub grid: Option<Vec<f64>>,
-    /// Each function's label.
-    pub labels: Option<Vec<String>>,
+    /// The columns of labels, as they were typed.
+    pub labels: Vec<Vec<String>>,
     /// Rows of nothing but separators were skipped. For each, the number of functions above it.
     pub empty_rows: Vec<usize>,
-}
-
-/// Reads text, `.npy`, `.npz` or `.mat`. `FILE:NAME` picks one of several arrays.
-pub fn read(path: impl AsRef<Path>) -> Result<Data> {
-    Options::default().read(path)
-}
-
-/// Splits `FILE:NAME` into the file and the array's name.
-pub fn array_path(path: &Path) -> (&Path, Option<&str>) {
-    match path.to_str().and_then(|text| text.rsplit_once(':')) {
-        Some((file, name)) if matches!(&*extension(Path::new(file)), "npz" | "mat") => {
-            (Path::new(file), Some(name))
-        }
-        _ => (path, None),
-    }
-}
-
-impl Options {
-    /// Like [`read`], under these options.
-    pub fn read(&self, path: impl AsRef<Path>) -> Result<Data> {
-        let (path, name) = array_path(path.as_ref());
-        let bytes = read_bytes(path, limits::FILE_BYTES)?;
-        let values = match &*extension(path) {
-            "npy" => numpy::array(&bytes),
-            "npz" => numpy::Archive::open(&bytes)
-                .and_then(|mut archive| archive.array(&choose(archive.names(), name, path)?)),
-            "mat" => matlab::array(&bytes, |names| choose(names, name, path)),
-            _ => return text::read(&decode(&bytes), path, self),
-        };
-        let mut values = values.map_err(|problem| Error::file(path, problem))?;
-        if values.ndim() == 0 || values.is_empty() {
-            return Err(Error::file(
-                path,
-                format!("the array has the shape {:?}, so it holds no functions", values.shape()),
-            ));
-        }
-        if let Some(at) = values.iter().position(|value| value.is_infinite()) {
-            let width = values.len() / values.shape()[0];
-            return Err(Error::file(
-                path,
-                format!(
-                    "row {}, value {} is infinite; mark a missing value as NaN",
-                    at / width + 1,
-                    at % width + 1
-                ),
-            ));
-        }
-        if self.columns {
-            let last = values.ndim() - 1;
-            values = values.permuted_axes(std::iter::once(last).chain(0..last).collect::<Vec<_>>());
-        }
-        Ok(Data {
-            path: path.into(),
-            values,
-            header: false,
-            grid: None,
-            labels: None,
-            empty_rows: Vec::new(),
-        })
-    }
-}
-
-/// The array that is named, or the only one.
-fn choose(names: Vec<String>, wanted: Option<&str>, path: &Path) -> Result<String, String> {
-    match (wanted, &names[..]) {
-        (Some(name), _) if names.iter().any(|known| known == name) => Ok(name.into()),
-        (None, [only]) => Ok(only.clone()),
-        (_, []) => Err("it holds no numeric arrays; structs, cells and sparse matrices are not read".into()),
-        (Some(name), _) => Err(format!("it has no array named `{name}`; it holds {}", names.join(", "))),
-        (None, [first, ..]) => Err(format!(
-            "it holds several arrays: {}. Name one, as in {}:{first}",
-            names.join(", "),
-            path.display()
-        )),
-    }
+    /// Whether the functions were put in the order of their partners.
+    pub is_reordered: bool,
+    pub(super) remarks: Vec<String>,
+    pub(super) options: Options,
 }
 
 impl Data {
@@ -129,6 +53,58 @@ impl Data {
     /// The number of missing values.
     pub fn gaps(&self) -> usize {
         self.values.iter().filter(|value| value.is_nan()).count()
+    }
+
+    /// A function's labels as one text, if it has any.
+    pub fn title(&self, row: usize) -> Option<String> {
+        self.labels
+            .iter()
+            .filter_map(|column| column.get(row).cloned())
+            .reduce(|all, label| all + " " + &label)
+    }
+
+    /// Makes a function without values of each empty row that has fewer than `end` functions above it.
+    pub(super) fn count_empty_rows(&mut self, end: usize) {
+        let counted = self.empty_rows.partition_point(|&above| above < end);
+        let places = self.empty_rows.drain(..counted).enumerate().map(|(earlier, above)| above + earlier);
+        let (mut places, mut kept) = (places.peekable(), 0..);
+        let rows = (0..self.values.len_of(Axis(0)) + counted).map(|row| match places.next_if_eq(&row) {
+            Some(_) => None,
+            None => kept.next(),
+        });
+        let rows = Vec::from_iter(rows);
+        drop(places);
+        self.empty_rows.iter_mut().for_each(|above| *above += counted);
+        if counted > 0 {
+            self.select(&rows);
+        }
+    }
+
+    /// Keeps these functions, in this order. `None` is one without values.
+    pub(super) fn select(&mut self, rows: &[Option<usize>]) {
+        self.values = self.values.select(Axis(0), &Vec::from_iter(rows.iter().map(|row| row.unwrap_or(0))));
+        for (mut function, _) in self.values.outer_iter_mut().zip(rows).filter(|(_, row)| row.is_none()) {
+            function.fill(f64::NAN);
+        }
+        for column in &mut self.labels {
+            *column = rows.iter().map(|row| row.map(|row| column[row].clone()).unwrap_or_default()).collect();
+        }
+    }
+
+    /// The header and the labels in words, each after a semicolon.
+    pub(super) fn margins(&self) -> String {
+        let grid = self.grid.as_ref().map(|grid| {
+            let uneven = if grid.len() > 2 && !is_even(grid) { ", uneven but taken as even" } else { "" };
+            format!(" (grid from {} to {}{uneven})", grid[0], grid[grid.len() - 1])
+        });
+        let margin = |count: usize, name: &str, lines: &str| match count {
+            0 => String::new(),
+            1 => format!("; {name}"),
+            _ => format!("; {count} {lines} of {name}"),
+        };
+        margin(self.header, "header", "lines")
+            + &grid.unwrap_or_default()
+            + &margin(self.labels.len(), "labels", "lines")
     }
 }
 
@@ -143,24 +119,10 @@ impl std::fmt::Display for Data {
             [_, _] => write!(f, "{count} image{} of {sizes} points", plural(count))?,
             _ => write!(f, "{count} volume{} of {sizes} points", plural(count))?,
         }
-        match &self.grid {
-            Some(grid) => {
-                let uneven = if grid.len() > 2 && !text::is_even(grid.into()) {
-                    ", uneven but taken as even"
-                } else {
-                    ""
-                };
-                write!(f, "; header (grid from {} to {}{uneven})", grid[0], grid[grid.len() - 1])?
-            }
-            None if self.header => write!(f, "; header")?,
-            None => {}
-        }
-        if self.labels.is_some() {
-            write!(f, "; labels")?;
-        }
-        let skipped = self.empty_rows.iter().filter(|&&above| above < count).count();
-        if skipped > 0 {
-            write!(f, "; skipped {skipped} empty row{}", plural(skipped))?;
+        write!(f, "{}", self.margins())?;
+        self.remarks.iter().try_for_each(|remark| write!(f, "; {remark}"))?;
+        if !self.empty_rows.is_empty() {
+            write!(f, "; skipped {} empty row{}", self.empty_rows.len(), plural(self.empty_rows.len()))?;
         }
         let gapped =
             self.values.outer_iter().filter(|function| function.iter().any(|value| value.is_nan())).count();

@@ -1,45 +1,45 @@
 //! Reading and writing: tables of numbers as people save them, study files and models.
 
+mod arrays;
+mod bytes;
 mod data;
-mod matlab;
+mod draft;
+mod groups;
+mod matching;
 mod model;
-mod numpy;
 mod pairing;
+mod questions;
+mod reading;
+mod replace;
+mod sheet;
+mod source;
 mod study;
-mod text;
+mod table;
 mod write;
 
-pub use data::{Data, Decimal, Options, array_path, read};
+pub use crate::question::{Answer, Decimal, Margin, Question};
+pub use data::{Data, Options};
+pub use groups::read_groups;
 pub use model::MODEL_VERSION;
-pub use pairing::{align, read_groups};
+pub use pairing::align;
+pub use reading::{read, read_pairs};
+pub use replace::write_together;
+pub use source::array_path;
 pub use study::StudyFile;
 pub(crate) use write::spreadsheet_safe;
-pub use write::{encode, write, write_together};
-
-use crate::{Error, Result};
-use std::io::Read;
-use std::path::Path;
-
-/// A file's bytes, unless there are more than `limit`.
-fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let too_large = || Error::file(path, format!("the file is larger than the limit of {} MiB", limit >> 20));
-    let file = std::fs::File::open(path).map_err(|error| Error::file(path, error))?;
-    let length = file.metadata().map_or(0, |metadata| metadata.len());
-    if length > limit {
-        return Err(too_large());
-    }
-    crate::limits::check_memory(&format!("reading {}", path.display()), 3.0 * length as f64)?;
-    let mut bytes = Vec::with_capacity(length as usize);
-    file.take(limit + 1).read_to_end(&mut bytes).map_err(|error| Error::file(path, error))?;
-    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
-}
-
-/// UTF-8, or what a byte-order mark says.
-fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
-}
+pub use write::{encode, write};
 
 /// A file's extension in lower case.
-fn extension(path: &Path) -> String {
+fn extension(path: &std::path::Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The first few names, for a message.
+fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<String> = names.by_ref().take(12).map(|name| name.as_ref().into()).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }

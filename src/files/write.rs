@@ -1,53 +1,23 @@
-//! Writing files so that a failure leaves the earlier ones whole.
+//! Functions as the bytes of a file.
 
-use super::{extension, numpy};
+use super::arrays::numpy;
+use super::{extension, write_together};
 use crate::{Error, Result};
 use ndarray::{ArrayRef, Dimension};
 use rayon::prelude::*;
 use std::io::Write;
-use std::path::{Path, PathBuf};
-
-/// Writes all the files or none. Each goes to a temporary file beside its place, and only when all are complete
-/// are they renamed, in order.
-pub fn write_together(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
-    let stage = |(path, bytes): &(PathBuf, Vec<u8>)| {
-        if path.is_dir() {
-            return Err(std::io::ErrorKind::IsADirectory.into());
-        }
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let create = |path: &Path| std::fs::File::create_new(path);
-        let mut file = tempfile::Builder::new().prefix(".oplearn-partial-").make_in(folder, create)?;
-        file.write_all(bytes)?;
-        // A report can be made again in seconds; a model should survive a power cut too.
-        if extension(path) == "npz" {
-            file.as_file().sync_all()?;
-        }
-        Ok::<_, std::io::Error>(file.into_temp_path())
-    };
-    let failed =
-        |path: &Path, error: std::io::Error| Error::file(path, format!("cannot be written: {error}"));
-    let staged = files
-        .iter()
-        .map(|file| stage(file).map_err(|error| failed(&file.0, error)))
-        .collect::<Result<Vec<_>>>()?;
-    staged
-        .into_iter()
-        .zip(files)
-        .try_for_each(|(file, (path, _))| file.persist(path).map_err(|error| failed(path, error.error)))
-}
+use std::path::Path;
 
 /// Writes functions, one along the first axis, in the format that the file's extension names.
 pub fn write<D: Dimension>(path: impl AsRef<Path>, functions: &ArrayRef<f64, D>) -> Result<()> {
-    write_together(&[(path.as_ref().into(), encode(path.as_ref(), functions, None)?)])
+    write_together(&[(path.as_ref().into(), encode(path.as_ref(), functions, &[])?)])
 }
 
-/// The bytes of a `.npy`, `.npz`, `.csv`, `.tsv` or `.txt` file. Text has each function's label first, if
-/// there are any.
+/// The bytes of a `.npy`, `.npz`, `.csv`, `.tsv` or `.txt` file. Text has the columns of `labels` first.
 pub fn encode<D: Dimension>(
     path: &Path,
     functions: &ArrayRef<f64, D>,
-    labels: Option<&[String]>,
+    labels: &[Vec<String>],
 ) -> Result<Vec<u8>> {
     let functions = functions.view().into_dyn();
     let delimiter = match (&*extension(path), functions.ndim()) {
@@ -71,9 +41,9 @@ pub fn encode<D: Dimension>(
         let (mut writer, mut text) =
             (csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new()), Vec::new());
         for (row, function) in functions.outer_iter().enumerate().skip(first).take(256) {
-            labels
-                .and_then(|labels| labels.get(row))
-                .map_or(Ok(()), |label| writer.write_field(spreadsheet_safe(label)))?;
+            for label in labels.iter().filter_map(|column| column.get(row)) {
+                writer.write_field(spreadsheet_safe(label))?;
+            }
             for value in function {
                 text.clear();
                 write!(text, "{value:?}")?;

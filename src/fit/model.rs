@@ -5,7 +5,7 @@ use super::forecast::Outlook;
 use super::member::{Blend, Member};
 use super::noise::Noise;
 use super::novelty::Novelty;
-use super::{Band, Candidate, Extent, Interval, Response};
+use super::{Band, Candidate, Extent, Interval, Response, Side};
 use crate::error::ensure;
 use crate::space::{Completion, Domain, Functions, Gaussian};
 use crate::store::{ANY, Loaded, Reader, Store};
@@ -35,6 +35,10 @@ pub struct Model {
     pub input_grid: Option<Vec<f64>>,
     /// The points of the output grid, if they are known.
     pub output_grid: Option<Vec<f64>>,
+    /// The names of the input points, if they are known. New inputs in a file are found by them.
+    pub input_names: Option<Vec<String>>,
+    /// The names of the output points, if they are known.
+    pub output_names: Option<Vec<String>>,
 }
 
 /// Models are equal if their files are.
@@ -53,6 +57,15 @@ impl Model {
     /// The shape of one output function.
     pub fn output_shape(&self) -> &[usize] {
         self.outputs.shape()
+    }
+
+    /// The shape of one function of a side, and what its points are called, if anything.
+    pub(crate) fn layout(&self, side: Side) -> (&[usize], Vec<String>) {
+        let (shape, names, grid) = match side {
+            Side::Inputs => (self.input_shape(), &self.input_names, &self.input_grid),
+            Side::Outputs => (self.output_shape(), &self.output_names, &self.output_grid),
+        };
+        (shape, names.clone().unwrap_or_else(|| grid.iter().flatten().map(f64::to_string).collect()))
     }
 
     /// The number of input and of output points.
@@ -171,12 +184,15 @@ impl Model {
 
     /// Each side is a list of channels, of which there is one so far.
     pub(crate) fn to_store(&self) -> Store {
-        let channel = |domain: &Domain, grid: &Option<Vec<f64>>| {
+        let channel = |domain: &Domain, grid: &Option<Vec<f64>>, names: &Option<Vec<String>>| {
             let points = grid.as_deref().filter(|grid| grid.len() == domain.points()).unwrap_or_default();
-            domain.save().array("points", &ArrayView1::from(points))
+            let names = names.as_deref().filter(|names| names.len() == domain.points());
+            domain.save().array("points", &ArrayView1::from(points)).lines("names", names)
         };
-        let inputs = channel(self.law.domain(), &self.input_grid).part("law", self.law.save());
-        let outputs = channel(&self.outputs, &self.output_grid).part("noise", self.noise.save());
+        let inputs =
+            channel(self.law.domain(), &self.input_grid, &self.input_names).part("law", self.law.save());
+        let outputs =
+            channel(&self.outputs, &self.output_grid, &self.output_names).part("noise", self.noise.save());
         self.blend
             .save()
             .text("kind", "pairs")
@@ -205,6 +221,8 @@ impl Model {
             noise: Noise::load(&output.part("noise"), outputs.points())?,
             novelty: Novelty::load(&reader.part("novelty"), &inputs)?,
             outlook: Outlook::load(&reader.part("plan"), blend.0.len())?,
+            input_names: input.lines("names", inputs.points())?,
+            output_names: output.lines("names", outputs.points())?,
             diagonal: reader.indices("diagonal", blend.0.len())?.pop(),
             outputs,
             blend,

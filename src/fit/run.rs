@@ -129,6 +129,8 @@ impl Settings {
             outputs: task.outputs.domain.clone(),
             input_grid: None,
             output_grid: None,
+            input_names: None,
+            output_names: None,
             blend,
             noise,
         };

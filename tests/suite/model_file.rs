@@ -47,7 +47,7 @@ fn a_damaged_or_newer_model_is_refused() {
     let model = oplearn::fit(&x, &y).unwrap().model;
     let bytes = model.to_npz();
     let load = |bytes: &[u8]| Model::load(folder.write("model.npz", bytes));
-    let number = |value: f64| files::encode("a.npy".as_ref(), &oplearn::ndarray::arr0(value), None).unwrap();
+    let number = |value: f64| files::encode("a.npy".as_ref(), &oplearn::ndarray::arr0(value), &[]).unwrap();
     assert_refused(load(&tampered(&bytes, "format_version.npy", number(3.0))), &["version is 3", "upgrade"]);
     for (name, value) in
         [("outputs/0/noise/variance", 1.0), ("members/0/input_scale", f64::NAN), ("members/count", 0.0)]

@@ -151,7 +151,7 @@ proptest! {
         let (folder, values) =
             (Folder::new(), normals((rows, columns), &mut stream(seed)) * 10f64.powi(power));
         files::write(folder.path(&name), &values).unwrap();
-        let plain = files::Options { header: Some(false), labels: Some(false), ..Default::default() };
+        let plain = files::Options { header: Some(files::Margin::Lines(0)), labels: Some(files::Margin::Lines(0)), ..Default::default() };
         prop_assert_eq!(plain.read(folder.path(&name)).unwrap().values, values.into_dyn());
     }
 
@@ -206,11 +206,11 @@ proptest! {
         text in "([-0-9.]{0,3}|NA|a|\"|#|é)([,; \t\n\n]([-0-9.]{0,3}|NA|a|\"|#|é)){0,14}",
         columns: bool
     ) {
-        let options = files::Options { columns, ..Default::default() };
+        let options = files::Options { columns: Some(columns), ..Default::default() };
         match options.read(Folder::new().write("data.csv", text)) {
             Ok(data) => prop_assert!(
                 !data.values.is_empty()
-                    && data.labels.as_ref().is_none_or(|labels| labels.len() == data.count())
+                    && data.labels.iter().all(|labels| labels.len() == data.count())
                     && !data.to_string().is_empty()
             ),
             Err(error) => prop_assert!(error.to_string().contains("data.csv")),
@@ -224,7 +224,7 @@ proptest! {
         any::<u8>()), 1..4)
     ) {
         let (name, array) = [("plain.mat", ":double"), ("arrays.npz", ":long"), ("a.npy", "")][kind];
-        let fresh = || files::encode(name.as_ref(), &Array2::ones((2, 2)), None).unwrap();
+        let fresh = || files::encode(name.as_ref(), &Array2::ones((2, 2)), &[]).unwrap();
         let mut bytes = std::fs::read(project_file("tests/fixtures").join(name)).unwrap_or_else(|_| fresh());
         let length = bytes.len();
         changes.iter().for_each(|(at, byte)| bytes[at % length] = *byte);

@@ -50,12 +50,12 @@ fn every_dialect_gives_the_same_numbers() {
     let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(read(utf16).unwrap().values, wanted);
     let columns = read_with(
-        Options { columns: true, ..Options::default() },
+        Options { columns: Some(true), ..Options::default() },
         "t,a,b,c,d\n100,1.5,0.5,2,-3\n200,-2.25,4,0.125,1\n300,3,-1,7.5,0.25\n",
     )
     .unwrap();
     assert_eq!(
-        (columns.values, columns.grid, columns.labels.unwrap().concat()),
+        (columns.values, columns.grid, columns.labels[0].concat()),
         (wanted, Some(vec![100.0, 200.0, 300.0]), "abcd".into())
     );
 }

@@ -32,8 +32,7 @@ pub fn run(arguments: &arguments::Paper) -> Result<()> {
         PARTS.iter().for_each(|(_, steps)| progress.expect(*steps));
         PARTS.iter().try_for_each(|(add, _)| add(&mut report, arguments.seed, progress))
     })?;
-    terminal::say(format!("Report: {}", report.write("paper.md", &arguments.out, &[])?.display()));
-    Ok(())
+    terminal::say(format!("Report: {}", report.write("paper.md", &arguments.out, &[])?.display()))
 }
 
 /// Adds a family's figure, its table of rates and its numbers under one name. The facts are each variant's

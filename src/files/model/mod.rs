@@ -2,8 +2,8 @@
 
 mod version_1;
 
-use super::numpy::{Archive, encode_archive};
-use super::{read_bytes, write_together};
+use super::arrays::numpy::{Archive, encode_archive};
+use super::{bytes, write_together};
 use crate::fit::Model;
 use crate::store::{Loaded, Store};
 use crate::{Error, Result, limits};
@@ -23,7 +23,7 @@ impl Model {
         if path.as_ref().is_dir() {
             return Err(Error::file(path.as_ref(), "this is a folder; name the model.npz in it"));
         }
-        let model = from_npz(&read_bytes(path.as_ref(), limits::FILE_BYTES)?);
+        let model = from_npz(&bytes::read(path.as_ref(), limits::FILE_BYTES)?);
         model.map_err(|problem| Error::file(path.as_ref(), format!("cannot be read as a model: {problem}")))
     }
 

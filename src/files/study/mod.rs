@@ -3,7 +3,7 @@
 mod operator;
 mod values;
 
-use super::{decode, read_bytes};
+use super::bytes;
 use crate::model::Law;
 use crate::study::{Sampling, TestMeasure};
 use crate::{Error, Result, Study, limits};
@@ -97,7 +97,8 @@ impl StudyFile {
     /// Reads a study file, and the files that it names.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let text = decode(&read_bytes(path, limits::STUDY_BYTES)?).replace("\r\n", "\n").replace('\r', "\n");
+        let text =
+            bytes::decode(bytes::read(path, limits::STUDY_BYTES)?).replace("\r\n", "\n").replace('\r', "\n");
         let document: Document = toml::from_str(&text).map_err(|error| {
             let message = error
                 .message()

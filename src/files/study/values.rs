@@ -1,7 +1,8 @@
 //! Sequences and matrices in a study file.
 
 use crate::error::require;
-use crate::files::{Decimal, Options, array_path};
+use crate::files::table::Context;
+use crate::files::{Answer, Decimal, Margin, Options, Question, array_path};
 use crate::model::Values;
 use crate::{Error, Result};
 use ndarray::Axis;
@@ -18,9 +19,38 @@ struct Keys {
     tau: Option<f64>,
     paper: Option<f64>,
     file: Option<PathBuf>,
-    header: Option<bool>,
-    labels: Option<bool>,
+    header: Option<Lines>,
+    labels: Option<Lines>,
     decimal: Option<Decimal>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "header and labels are true, false or a number of lines")]
+enum Lines {
+    Any(bool),
+    Count(usize),
+}
+
+impl From<Lines> for Margin {
+    fn from(lines: Lines) -> Self {
+        match lines {
+            Lines::Any(true) => Self::Yes,
+            Lines::Any(false) => Self::Lines(0),
+            Lines::Count(count) => Self::Lines(count),
+        }
+    }
+}
+
+/// An answer as a study file gives it.
+fn in_keys(answer: Answer) -> Option<String> {
+    let (key, value) = answer.words();
+    let value = match (answer, &*value) {
+        (Answer::Columns(_), _) => return None,
+        (Answer::Decimal(_), _) => format!("\"{value}\""),
+        (_, "yes" | "no") => (value == "yes").to_string(),
+        _ => value,
+    };
+    Some(format!("write {key} = {value} beside `file`"))
 }
 
 const FORMS: &str =
@@ -56,7 +86,12 @@ impl Loader<'_> {
                 Ok(Values::Paper { shift })
             }
             Keys { matern: None, tau: None, paper: None, file: Some(file), header, labels, decimal } => {
-                self.table(key, &file, Options { columns: false, header, labels, decimal })
+                let [header, labels] = [header, labels].map(|lines| lines.map(Margin::from));
+                self.table(
+                    key,
+                    &file,
+                    Options { columns: Some(false), header, labels, decimal, by_position: false },
+                )
             }
             _ => Err(Error::setting(key, FORMS)),
         }
@@ -64,31 +99,15 @@ impl Loader<'_> {
 
     fn table(&mut self, key: &str, file: &Path, options: Options) -> Result<Values> {
         let path = self.folder.join(file);
-        let in_keys = |error: Error| {
-            let flags = [
-                ("--header yes or --header no", "header = true or false"),
-                ("--labels yes or --labels no", "labels = true or false"),
-                ("--decimal point or --decimal comma", r#"decimal = "point" or "comma""#),
-            ];
-            Error::setting(
-                key,
-                flags.iter().fold(error.to_string(), |message, (flag, keys)| {
-                    message.replace(flag, &format!("{keys} beside `file`"))
-                }),
-            )
-        };
-        let data = options.read(&path).map_err(in_keys)?;
+        let data = options.read_in(&path, Context::Matrix).map_err(|error| match error {
+            Error::Questions(questions) => Error::setting(key, Question::list(&questions, in_keys)),
+            _ => Error::setting(key, error),
+        })?;
+        let margins = data.margins();
         let source = file.display().to_string();
         let values = if data.values.ndim() == 1 { data.values.insert_axis(Axis(1)) } else { data.values };
         require!(values.ndim() == 2, key, "{source} has {} axes; give a sequence or a matrix", values.ndim());
-        let margins = [(data.header, "; header"), (data.labels.is_some(), "; labels")]
-            .map(|(present, note)| if present { note } else { "" });
-        self.notes.push(format!(
-            "{source}: {} × {} values{}",
-            values.shape()[0],
-            values.shape()[1],
-            margins.concat()
-        ));
+        self.notes.push(format!("{source}: {} × {} values{margins}", values.shape()[0], values.shape()[1]));
         self.sources.push(array_path(&path).0.into());
         Ok(Values::Table { source, numbers: values.into_dimensionality().expect("two axes").into() })
     }

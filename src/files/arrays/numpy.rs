@@ -1,21 +1,27 @@
-//! NumPy's `.npy` and `.npz` formats. Errors are plain messages, to which callers add the file.
+//! NumPy's `.npy` and `.npz` formats.
 
+use super::{CELLS, COMPLEX, Item, SPARSE, TEXT, choose};
+use crate::files::bytes::{Zip, gather, unzip};
 use crate::limits::{FILE_BYTES, check_memory};
 use crate::store::{Entry, Store};
 use ndarray::{ArrayD, ArrayViewD, IxDyn, ShapeBuilder};
 use npyz::{DType, NpyFile, Order, TypeChar, WriterBuilder};
-use std::io::{Cursor, Read, Write};
+use std::io::{Cursor, Write};
 use std::panic::catch_unwind;
+use std::path::Path;
+
+pub(in crate::files) const PYTORCH: &str =
+    "this is a PyTorch file; save each tensor with numpy.save(name, tensor.detach().cpu().numpy())";
 
 /// An array of any real type, order and endianness.
-pub(super) fn array(bytes: &[u8]) -> Result<ArrayD<f64>, String> {
+pub(in crate::files) fn array(bytes: &[u8]) -> Result<ArrayD<f64>, String> {
     numbers(entry(bytes)?)
 }
 
 fn numbers(entry: Entry) -> Result<ArrayD<f64>, String> {
     match entry {
         Entry::Numbers(array) => Ok(array),
-        Entry::Text(_) => Err("the array holds text, and no numbers".into()),
+        Entry::Text(_) => Err(format!("the array {TEXT}")),
     }
 }
 
@@ -30,7 +36,7 @@ fn entry(bytes: &[u8]) -> Result<Entry, String> {
     let file = catch_unwind(|| NpyFile::new(bytes)).map_err(|_| damaged(&"its shape is impossible"))?;
     let file = file.map_err(|error| damaged(&error))?;
     let DType::Plain(kind) = file.dtype() else {
-        return Err("the array has named fields; save a plain array of numbers".into());
+        return Err(format!("the array {CELLS}"));
     };
     let (shape, fortran): (Vec<usize>, _) =
         (file.shape().iter().map(|&length| length as usize).collect(), file.order() == Order::Fortran);
@@ -68,9 +74,8 @@ fn entry(bytes: &[u8]) -> Result<Entry, String> {
                 .map(|texts: Vec<String>| Entry::Text(texts.concat()))
                 .map_err(|error| damaged(&error));
         }
-        (TypeChar::Complex, _) => {
-            return Err("the array is complex; save its real and imaginary parts as real arrays".into());
-        }
+        (TypeChar::UnicodeStr | TypeChar::ByteStr, _) => return Err(format!("the array {TEXT}")),
+        (TypeChar::Complex, _) => return Err(format!("the array {COMPLEX}")),
         _ => {
             return Err(format!(
                 "the array's type is {kind}, which is not read; save it with .astype(float)"
@@ -83,7 +88,7 @@ fn entry(bytes: &[u8]) -> Result<Entry, String> {
 }
 
 /// An array as a `.npy` file of little-endian doubles.
-pub(super) fn encode(array: ArrayViewD<f64>) -> Vec<u8> {
+pub(in crate::files) fn encode(array: ArrayViewD<f64>) -> Vec<u8> {
     let shape: Vec<u64> = array.shape().iter().map(|&length| length as u64).collect();
     let mut bytes = Vec::with_capacity(128 + 8 * array.len());
     let writer = npyz::WriteOptions::new().default_dtype().shape(&shape).writer(&mut bytes).begin_nd();
@@ -106,7 +111,7 @@ fn encode_text(text: &str) -> Vec<u8> {
 }
 
 /// Named arrays as a `.npz` file.
-pub(super) fn encode_archive(store: Store) -> Vec<u8> {
+pub(in crate::files) fn encode_archive(store: Store) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, entry) in store.0 {
         let bytes = match entry {
@@ -123,22 +128,30 @@ pub(super) fn encode_archive(store: Store) -> Vec<u8> {
 }
 
 /// An open `.npz` file.
-pub(super) struct Archive<'a>(zip::ZipArchive<Cursor<&'a [u8]>>);
+pub(in crate::files) struct Archive<'a>(Zip<'a>);
 
 impl<'a> Archive<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, String> {
-        let archive = zip::ZipArchive::new(Cursor::new(bytes))
-            .map_err(|error| format!("not a valid .npz file, or a damaged one: {error}"))?;
-        match archive.decompressed_size() {
-            Some(size) if size > FILE_BYTES.into() => {
-                Err(format!("it unpacks to {} MiB, past the limit of {} MiB", size >> 20, FILE_BYTES >> 20))
-            }
-            _ => Ok(Self(archive)),
-        }
+        unzip(bytes).map(Self)
     }
 
     pub fn names(&self) -> Vec<String> {
         self.0.file_names().filter_map(|name| Some(name.ok()?.strip_suffix(".npy")?.into())).collect()
+    }
+
+    /// The array that is named, or the only one.
+    pub fn chosen(&mut self, path: &Path, name: Option<&str>) -> Result<ArrayD<f64>, String> {
+        let names = self.names();
+        let has = |name: &str| names.iter().any(|known| known == name);
+        if self.0.file_names().flatten().any(|name| name.ends_with("/data.pkl")) {
+            return Err(PYTORCH.into());
+        } else if names.is_empty() {
+            return Err("this archive holds no NumPy arrays and is no workbook; unpack it first".into());
+        } else if has("format") && has("shape") && has("data") {
+            return Err(format!("its matrix {SPARSE}"));
+        }
+        let items = names.into_iter().map(|name| Item { name, is_data: true, content: () });
+        self.array(&choose(items.collect(), "array", path, name)?.name)
     }
 
     pub fn array(&mut self, name: &str) -> Result<ArrayD<f64>, String> {
@@ -146,25 +159,10 @@ impl<'a> Archive<'a> {
     }
 
     pub fn entry(&mut self, name: &str) -> Result<Entry, String> {
-        let damaged =
-            |cause: &dyn std::fmt::Display| format!("the array `{name}` is missing or damaged: {cause}");
-        let entry = self.0.by_name(&format!("{name}.npy")).map_err(|error| damaged(&error))?;
-        let size = entry.size();
-        if size > FILE_BYTES {
-            return Err(format!(
-                "the array `{name}` unpacks to {} MiB, past the limit of {} MiB",
-                size >> 20,
-                FILE_BYTES >> 20
-            ));
-        }
-        check_memory(&format!("the array `{name}`"), 2.0 * size as f64).map_err(|error| error.to_string())?;
+        let unread = |cause: &dyn std::fmt::Display| format!("the array `{name}` cannot be read: {cause}");
+        let packed = self.0.by_name(&format!("{name}.npy")).map_err(|error| unread(&error))?;
         // Reading to the end checks the entry's checksum.
-        let mut bytes = Vec::with_capacity(size as usize);
-        entry.take(size + 1).read_to_end(&mut bytes).map_err(|error| damaged(&error))?;
-        if bytes.len() as u64 > size {
-            Err(damaged(&"it is longer than it states"))
-        } else {
-            self::entry(&bytes)
-        }
+        let size = packed.size();
+        entry(&gather(packed, size, size.min(FILE_BYTES)).map_err(|problem| unread(&problem))?)
     }
 }

@@ -1,0 +1,44 @@
+//! A job is checked against its estimated need. Where that falls short, it still ends with a message, and not an abort.
+
+// Stable Rust reports a failed allocation to the allocator alone.
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::io::Write;
+use std::sync::Once;
+
+struct Reporting;
+
+#[global_allocator]
+static ALLOCATOR: Reporting = Reporting;
+
+fn checked(memory: *mut u8) -> *mut u8 {
+    static FAILURE: Once = Once::new();
+    if memory.is_null() {
+        FAILURE.call_once(|| {
+            let message = b"error: this job needs more memory than the machine, or ulimit -v, allows it\n";
+            let _ = std::io::stderr().write_all(message);
+            std::process::exit(1);
+        });
+    }
+    memory
+}
+
+// SAFETY: each call goes to the system's allocator as it came, and nothing here unwinds.
+unsafe impl GlobalAlloc for Reporting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        checked(unsafe { System.alloc(layout) })
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        checked(unsafe { System.alloc_zeroed(layout) })
+    }
+
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        checked(unsafe { System.realloc(memory, layout, size) })
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(memory, layout) }
+    }
+}

@@ -1,0 +1,141 @@
+//! HDF5, in which NetCDF-4 and MATLAB 7.3 are written too.
+
+use super::{CELLS, COMPLEX, Item, OBJECT, SPARSE, TEXT, choose};
+use crate::files::bytes::check_size;
+use crate::limits::FILE_BYTES;
+use hdf5_reader::group::Group;
+use hdf5_reader::{Attribute, Dataset, Datatype, H5Type, Hdf5File};
+use ndarray::ArrayD;
+use npyz::half::f16;
+use std::collections::HashSet;
+use std::path::Path;
+
+const SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
+
+/// Where the signature may stand: at the start, or after a block of the writer's own, as MATLAB has.
+const STARTS: [usize; 5] = [0, 512, 1024, 2048, 4096];
+
+/// The bytes that [`begins`] needs.
+pub(in crate::files) const HEAD: u64 = (STARTS[4] + SIGNATURE.len()) as u64;
+
+type Outcome<T> = hdf5_reader::error::Result<T>;
+
+pub(in crate::files) fn begins(head: &[u8]) -> bool {
+    STARTS.iter().any(|&start| head.get(start..).is_some_and(|rest| rest.starts_with(SIGNATURE)))
+}
+
+/// The data set that is named, as in `train/x`, or the only one. The rest of the file is not read.
+pub(in crate::files) fn array(
+    path: &Path,
+    name: Option<&str>,
+    is_matlab: bool,
+) -> Result<ArrayD<f64>, String> {
+    let damaged = |error| format!("it cannot be read as HDF5: {error}");
+    let file = Hdf5File::open(path).map_err(damaged)?;
+    let items = file.root_group().and_then(items).map_err(damaged)?;
+    let name = name.map(|name| name.trim_start_matches('/').replace('.', if is_matlab { "/" } else { "." }));
+    let Item { name, content, .. } = choose(items, "data set", path, name.as_deref())?;
+    let set = content.map_err(|reason| format!("`{name}` {reason}"))?;
+    let size = set.shape().iter().fold(8, |size: u64, &length| size.saturating_mul(length));
+    check_size(size, FILE_BYTES, 2.0)?;
+    let values = values(&set).map_err(|error| {
+        format!("`{name}` cannot be read: {error}. Save it as plain numbers, with gzip or no compression")
+    })?;
+    // MATLAB stores the axes in reverse.
+    Ok(if is_matlab { values.reversed_axes() } else { unpacked(values, &set) })
+}
+
+/// Every data set, or why it is not read. Links may lead to a group twice.
+fn items(root: Group) -> Outcome<Vec<Item<Result<Dataset, &'static str>>>> {
+    let (mut items, mut open, mut seen) = (Vec::new(), vec![(String::new(), root)], HashSet::new());
+    while let Some((prefix, group)) = open.pop() {
+        let (groups, sets) = group.members()?;
+        for set in sets {
+            let text = |name| set.attribute(name).and_then(|value| value.read_string()).unwrap_or_default();
+            let refusal = match (set.dtype(), &*text("MATLAB_class")) {
+                (Datatype::String { .. } | Datatype::VarLen { .. }, _) | (_, "char" | "string") => Some(TEXT),
+                _ if set.attribute("MATLAB_object_decode").is_ok() => Some(OBJECT),
+                _ if set.attribute("MATLAB_empty").is_ok() => Some(EMPTY),
+                (Datatype::Compound { fields, .. }, _)
+                    if fields.iter().any(|field| matches!(&*field.name, "r" | "real")) =>
+                {
+                    Some(COMPLEX)
+                }
+                (Datatype::FixedPoint { .. } | Datatype::FloatingPoint { .. } | Datatype::Enum { .. }, _) => {
+                    None
+                }
+                _ => Some(CELLS),
+            };
+            // NetCDF keeps each axis as a data set of its own.
+            let is_aside = matches!(refusal, Some(TEXT | EMPTY)) || text("CLASS") == "DIMENSION_SCALE";
+            let is_data =
+                refusal == Some(OBJECT) || !is_aside && set.shape().iter().any(|&length| length > 1);
+            items.push(Item {
+                name: prefix.clone() + set.name(),
+                is_data,
+                content: refusal.map_or(Ok(set), Err),
+            });
+        }
+        // MATLAB keeps the insides of cells and objects in groups such as #refs#.
+        for group in groups.into_iter().filter(|group| !group.name().starts_with('#')) {
+            let name = prefix.clone() + group.name();
+            let refusal = [("MATLAB_sparse", SPARSE), ("pandas_type", OBJECT)]
+                .into_iter()
+                .find(|(mark, _)| group.attribute(mark).is_ok());
+            match refusal {
+                Some((_, reason)) => items.push(Item { name, is_data: true, content: Err(reason) }),
+                None if seen.insert(group.address()) => open.push((name + "/", group)),
+                None => {}
+            }
+        }
+    }
+    items.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(items)
+}
+
+const EMPTY: &str = "is empty";
+
+fn values(set: &Dataset) -> Outcome<ArrayD<f64>> {
+    fn read<T: H5Type>(set: &Dataset, convert: impl Fn(T) -> f64) -> Outcome<ArrayD<f64>> {
+        Ok(set.read_array()?.mapv(convert))
+    }
+    // The reader has no type for these two, and hands over their bytes.
+    let from_bytes = |convert: fn(&[u8]) -> f64| {
+        let shape: Vec<usize> = set.shape().iter().map(|&length| length as usize).collect();
+        let values = set.read_native_bytes()?.chunks(set.raw_element_size()?).map(convert).collect();
+        Ok(ArrayD::from_shape_vec(shape, values).expect("a value for each element"))
+    };
+    match *set.dtype() {
+        Datatype::FixedPoint { size, signed, .. } => match (size, signed) {
+            (1, true) => read::<i8>(set, f64::from),
+            (1, false) => read::<u8>(set, f64::from),
+            (2, true) => read::<i16>(set, f64::from),
+            (2, false) => read::<u16>(set, f64::from),
+            (4, true) => read::<i32>(set, f64::from),
+            (4, false) => read::<u32>(set, f64::from),
+            (_, true) => read::<i64>(set, |value| value as f64),
+            (_, false) => read::<u64>(set, |value| value as f64),
+        },
+        Datatype::FloatingPoint { size: 2, .. } => {
+            from_bytes(|bytes| f16::from_ne_bytes([bytes[0], bytes[1]]).into())
+        }
+        Datatype::FloatingPoint { size: 4, .. } => read::<f32>(set, f64::from),
+        // h5py's booleans.
+        Datatype::Enum { .. } if set.raw_element_size()? == 1 => from_bytes(|bytes| (bytes[0] as i8).into()),
+        _ => set.read_array(),
+    }
+}
+
+/// The values by NetCDF's conventions: fill values are gaps, and the others are scaled and offset.
+fn unpacked(mut values: ArrayD<f64>, set: &Dataset) -> ArrayD<f64> {
+    /// What NetCDF leaves where nothing was written, as a single or a double.
+    const UNWRITTEN: f64 = 9.969209968386869e36;
+    let number = |name| set.attribute(name).ok().as_ref().map(Attribute::read_as_f64)?.ok();
+    // A gap's mark is often stated as a double, and stored as a single.
+    let gaps = [number("_FillValue"), number("missing_value"), Some(UNWRITTEN)];
+    let is_single = matches!(set.dtype(), Datatype::FloatingPoint { size: 4, .. });
+    let gaps = gaps.map(|gap| gap.map(|gap| if is_single { f64::from(gap as f32) } else { gap }));
+    let (scale, offset) = (number("scale_factor").unwrap_or(1.0), number("add_offset").unwrap_or(0.0));
+    values.mapv_inplace(|value| if gaps.contains(&Some(value)) { f64::NAN } else { value * scale + offset });
+    values
+}

@@ -1,0 +1,182 @@
+//! A file half read: its cells are known, and which of them are data may be in doubt.
+
+use super::matching::{picked, places};
+use super::sheet::number::decimal;
+use super::sheet::{Doubt, text};
+use super::source::{Content, Opened};
+use super::table::{Context, FUNCTIONS, POINTS, Span, Table, smoother};
+use super::{Data, Decimal, Options};
+use crate::{Error, Result};
+use ndarray::{ArrayD, Axis};
+use std::path::Path;
+
+pub(super) struct Draft<'a> {
+    pub path: &'a Path,
+    pub options: Options,
+    /// The columns that the source names.
+    pub picks: Option<&'a str>,
+    /// Empty, if the functions are in `stack`.
+    pub table: Table<'a>,
+    /// An array that has not two axes, and so no margins.
+    pub stack: Option<ArrayD<f64>>,
+    pub decimal: Decimal,
+    pub decimal_doubt: Doubt,
+    pub header: Span,
+    pub labels: Span,
+    /// The functions and the points that are data, where they are picked by name.
+    kept: [Option<Vec<usize>>; 2],
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(path: &'a Path, opened: &'a mut Opened, options: Options) -> Result<Self> {
+        let (picks, is_turned) = (opened.1, options.columns == Some(true));
+        let (mut mark, mut decimal_doubt, mut stack) = (Decimal::Point, None, None);
+        let mut of_rows = |rows: Vec<_>, doubt: Doubt| {
+            let (found, other) = options.decimal.map_or_else(|| decimal(&rows), |stated| (stated, None));
+            (mark, decimal_doubt) = (found, doubt.or(other));
+            Table::of_rows(rows, found, path)
+        };
+        let table = match &mut opened.0 {
+            Content::Text(text) => {
+                let (rows, doubt) = text::rows(text, path, options.decimal)?;
+                of_rows(rows, doubt)?
+            }
+            Content::Cells(rows) => of_rows(std::mem::take(rows), None)?,
+            Content::Array(array) => match checked(std::mem::take(array), path)? {
+                array if array.ndim() == 2 => Table::of_array(array.into_dimensionality().expect("two axes")),
+                array => {
+                    let last = array.ndim() - 1;
+                    let axes = std::iter::once(last).chain(0..last).collect::<Vec<_>>();
+                    stack = Some(if is_turned { array.permuted_axes(axes) } else { array });
+                    Table::default()
+                }
+            },
+        };
+        let table = if is_turned { table.turned() } else { table };
+        let (header, labels, kept) = Default::default();
+        Ok(Self { path, options, picks, table, stack, decimal: mark, decimal_doubt, header, labels, kept })
+    }
+
+    /// Whether a stack may have its count on the last axis: it has the shape for that, or is smooth along its first.
+    pub fn may_count_last(&self) -> bool {
+        let stack = self.stack.as_ref().filter(|stack| stack.ndim() > 2 && self.options.columns.is_none());
+        stack.is_some_and(|stack| {
+            let (last, shape) = (stack.ndim() - 1, stack.shape());
+            let is_square = shape[..last].iter().all(|&length| length == shape[0]) && shape[0] != shape[last];
+            let smoother = smoother(stack.view(), [Axis(0), Axis(last)]);
+            shape[0] > 2 && shape[last] > 4 && smoother.map_or(is_square, |axis| axis == Axis(0))
+        })
+    }
+
+    /// Keeps the columns that the source names. No other is data then, so the labels are not in doubt.
+    pub fn pick(&mut self) -> Result<()> {
+        let (Some(picks), axis) = (self.picks, self.table.columns()) else { return Ok(()) };
+        let namings = match axis {
+            POINTS => self.namings(),
+            _ => (0..self.labels.most).map(|at| self.table.texts(POINTS, at).collect()).collect(),
+        };
+        let unnamed = format!("it has no header, so no column is named `{picks}`");
+        let places = first_of(&namings, |names| picked(picks, names)).unwrap_or(Err(unnamed));
+        self.kept[axis.0] = Some(places.map_err(|problem| Error::file(self.path, problem))?);
+        self.labels.doubt = self.labels.doubt.take().filter(|_| axis != POINTS);
+        Ok(())
+    }
+
+    /// Keeps the points that have these names, in their order, or says why not. Picked ones may have other names.
+    pub fn find(&mut self, wanted: &[String]) -> Result<(), String> {
+        let (own, all) = (self.points(), Vec::from_iter(0..self.table.values.ncols()));
+        let among = |points: &[usize], names: &[String]| {
+            let places = places(wanted, &Vec::from_iter(points.iter().map(|&point| names[point].clone())))?;
+            Ok::<_, String>(Vec::from_iter(places.into_iter().map(|place| points[place])))
+        };
+        let is_picked = self.kept[1].is_some();
+        let found = |names: &[String]| {
+            among(&own, names).or_else(|problem| if is_picked { Err(problem) } else { among(&all, names) })
+        };
+        match first_of(&self.namings(), found) {
+            Some(Ok(points)) => (self.kept[1], self.labels.doubt) = (Some(points), None),
+            Some(Err(problem)) if !is_picked => return Err(problem),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn namings(&self) -> Vec<Vec<String>> {
+        self.table.namings(self.header.most, self.labels.most)
+    }
+
+    pub fn points(&self) -> Vec<usize> {
+        self.kept[1].clone().unwrap_or_else(|| (self.labels.most..self.table.values.ncols()).collect())
+    }
+
+    pub fn finish(mut self, context: Context) -> Result<Data> {
+        let data = Data { path: self.path.into(), options: self.options, ..Data::default() };
+        if let Some(values) = self.stack {
+            return Ok(Data { values, ..data });
+        }
+        let (header, points, names) = (self.header.most, self.points(), self.namings().into_iter().next());
+        let mut table = self.table;
+        let (count, width) = table.values.dim();
+        let mut functions = self.kept[0].take().unwrap_or_else(|| (header..count).collect());
+        if functions.is_empty() || points.is_empty() {
+            return Err(Error::file(self.path, "nothing is left beside its header and its labels"));
+        }
+        let is_spare = |at: &usize| !points.contains(at);
+        let mut labels = Vec::from_iter((0..self.labels.most).filter(is_spare));
+        if labels.is_empty() && self.kept[1].is_some() {
+            labels.extend((0..width).filter(|&at| table.can_label(header, at)).find(is_spare));
+        }
+        // To predict for the mean of the inputs is a fair thing to ask.
+        let summary = labels
+            .last()
+            .and_then(|&label| table.summary(header, label, &points, !matches!(context, Context::Model(..))));
+        if let Some((row, label)) = summary {
+            table.remarks.push(format!("left out the summary from `{label}` on"));
+            functions.truncate(row - header);
+        }
+        table.check(self.path, [&functions, &points])?;
+        let column = |&at: &usize| functions.iter().map(|&row| table.text(row, at)).collect();
+        let (labels, grid) = (labels.iter().map(column).collect(), table.grid(header, &points));
+        let mut values = table.values;
+        for (axis, kept) in [(FUNCTIONS, &functions), (POINTS, &points)] {
+            match kept.windows(2).all(|pair| pair[0] + 1 == pair[1]) {
+                true => values.slice_axis_inplace(axis, (kept[0]..kept[0] + kept.len()).into()),
+                false => values = values.select(axis, kept),
+            }
+        }
+        Ok(Data {
+            values: values.into_dyn(),
+            names: names.map(|names| points.iter().map(|&point| names[point].clone()).collect()),
+            empty_rows: table
+                .empty
+                .iter()
+                .filter_map(|above| Some(above.checked_sub(header)?.min(functions.len())))
+                .collect(),
+            remarks: table.remarks,
+            header,
+            grid,
+            labels,
+            ..data
+        })
+    }
+}
+
+/// The first result that is good, or else the first.
+fn first_of<T>(
+    namings: &[Vec<String>],
+    find: impl Fn(&[String]) -> Result<T, String>,
+) -> Option<Result<T, String>> {
+    namings.iter().map(|names| find(names)).min_by_key(Result::is_err)
+}
+
+fn checked(array: ArrayD<f64>, path: &Path) -> Result<ArrayD<f64>> {
+    let problem = if array.ndim() == 0 || array.is_empty() {
+        format!("the array has the shape {:?}, so it holds no functions", array.shape())
+    } else if let Some(at) = array.iter().position(|value| value.is_infinite()) {
+        let width = array.len() / array.shape()[0];
+        format!("row {}, value {} is infinite; mark a missing value as NaN", at / width + 1, at % width + 1)
+    } else {
+        return Ok(array);
+    };
+    Err(Error::file(path, problem))
+}

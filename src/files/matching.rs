@@ -1,0 +1,128 @@
+//! Finding labels and names among others, which another program may have spelt another way.
+
+use super::listed;
+use super::table::is_count;
+use std::collections::{HashMap, HashSet};
+use unicode_normalization::UnicodeNormalization;
+
+/// One spelling for all that differ only in case, in Unicode form or in their blanks.
+pub(super) fn folded(text: &str) -> String {
+    let text = text.nfkc().collect::<String>().to_uppercase().to_lowercase();
+    text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
+}
+
+/// The same, and for 7, 007 and 7.0. A number too long for a double stays as it is.
+pub(super) fn loosely(text: &str) -> String {
+    let number = text.parse::<f64>().ok().filter(|number| number.abs() < 1e15);
+    number.map_or_else(|| folded(text), |number| number.to_string())
+}
+
+/// Labels such as in_7 and out_7 agree in their digits.
+fn digits(text: &str) -> String {
+    text.replace(|c: char| !c.is_ascii_digit(), "")
+}
+
+type Spelling = fn(&str) -> String;
+
+/// From the strictest to the loosest.
+const SPELLINGS: [Spelling; 3] = [str::to_string, folded, loosely];
+
+/// The place of each wanted name among those found, or why there is none.
+pub(super) fn places(wanted: &[String], found: &[String]) -> Result<Vec<usize>, String> {
+    under(&SPELLINGS, &[(wanted, found)])
+}
+
+/// The row among those found of each wanted row, by the columns of labels that the two have in common.
+pub(super) fn rows(wanted: &[Vec<String>], found: &[Vec<String>]) -> Result<Vec<usize>, String> {
+    let mut pairs = shared(wanted, found);
+    if pairs.is_empty() {
+        let pair = (&wanted[wanted.len() - 1][..], &found[found.len() - 1][..]);
+        return under(&SPELLINGS, &[pair]).or_else(|problem| under(&[digits], &[pair]).map_err(|_| problem));
+    }
+    // Row numbers say nothing beside other labels, unless those repeat.
+    let all = pairs.clone();
+    pairs.retain(|(wanted, found)| !(numbers_rows(wanted) && numbers_rows(found)));
+    under(&SPELLINGS, if pairs.is_empty() { &all } else { &pairs })
+}
+
+/// The pairs of columns that have most of their labels in common. The last are the most telling, and choose first.
+pub(super) fn shared<'a>(
+    wanted: &'a [Vec<String>],
+    found: &'a [Vec<String>],
+) -> Vec<(&'a [String], &'a [String])> {
+    let distinct = |column: &'a Vec<String>| {
+        (&column[..], HashSet::from_iter(column.iter().map(|label| loosely(label))))
+    };
+    let mut free: Vec<(_, HashSet<String>)> = found.iter().map(distinct).collect();
+    let pair = |(column, own): (_, HashSet<String>)| {
+        let common = |at: &usize| free[*at].1.intersection(&own).count();
+        let likeness = |at: &usize| 1000 * common(at) / own.len().max(free[*at].1.len());
+        let best = (0..free.len())
+            .filter(|at| 2 * common(at) > own.len().min(free[*at].1.len()))
+            .max_by_key(likeness)?;
+        Some((column, free.remove(best).0))
+    };
+    wanted.iter().rev().map(distinct).filter_map(pair).collect()
+}
+
+/// Whether labels are 0, 1, 2, … or 1, 2, 3, …, in order.
+pub(super) fn numbers_rows(labels: &[String]) -> bool {
+    let numbers = labels.iter().map(|label| label.parse().unwrap_or(f64::NAN));
+    numbers.clone().is_sorted() && is_count(numbers)
+}
+
+/// Matches by the first spelling that does. One that makes two labels the same is no use.
+fn under(spellings: &[Spelling], columns: &[(&[String], &[String])]) -> Result<Vec<usize>, String> {
+    let keys = |spelling: Spelling| {
+        [0, 1].map(|side| {
+            let columns = Vec::from_iter(columns.iter().rev().map(|pair| [pair.0, pair.1][side]));
+            let key =
+                |row: usize| Vec::from_iter(columns.iter().map(|column| spelling(&column[row]))).join("`, `");
+            Vec::from_iter((0..columns[0].len()).map(key))
+        })
+    };
+    let (typed, variety) =
+        (keys(str::to_string), |keys: &[String]| HashSet::<&String>::from_iter(keys).len());
+    let mut problem = String::from("some differ only in their spelling");
+    for &spelling in spellings {
+        let [wanted, found] = keys(spelling);
+        let mut places = HashMap::<_, Vec<usize>>::new();
+        found.iter().enumerate().for_each(|(place, key)| places.entry(key).or_default().push(place));
+        if variety(&wanted) < variety(&typed[0]) || places.len() < variety(&typed[1]) {
+            break;
+        } else if wanted == found {
+            return Ok((0..wanted.len()).collect());
+        }
+        let count = |row: usize| places.get(&wanted[row]).map_or(0, Vec::len);
+        let with = |test: fn(usize) -> bool| {
+            let rows = (0..wanted.len()).filter(|&row| test(count(row)));
+            Vec::from_iter(rows.map(|row| format!("`{}`", typed[0][row])))
+        };
+        problem = match (with(|count| count == 0), with(|count| count > 1).first()) {
+            (missing, _) if !missing.is_empty() => format!("it lacks {}", listed(missing)),
+            (_, Some(repeated)) => format!("{repeated} appears twice"),
+            _ => return Ok(wanted.iter().map(|key| places[key][0]).collect()),
+        };
+    }
+    Err(problem)
+}
+
+/// The places of the names in `A,B` or `FIRST..LAST`.
+pub(super) fn picked(picks: &str, names: &[String]) -> Result<Vec<usize>, String> {
+    let place = |name: &str| places(&[name.trim().into()], names).map(|places| places[0]);
+    let range = |part: &str| match (place(part), part.split_once("..")) {
+        (Err(_), Some((first, last))) => match (place(first)?, place(last)?) {
+            (start, end) if start <= end => Ok(start..=end),
+            _ => Err(format!("`{first}` comes after `{last}`")),
+        },
+        (place, _) => place.map(|place| place..=place),
+    };
+    // A name may have a comma in it.
+    let ranges = range(picks).map(|range| vec![range]).or_else(|_| picks.split(',').map(range).collect());
+    let known = listed(names.iter().filter(|name| !name.is_empty()));
+    Ok(ranges
+        .map_err(|problem| format!("{problem}; its columns are {known}"))?
+        .into_iter()
+        .flatten()
+        .collect())
+}

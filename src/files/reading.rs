@@ -1,0 +1,138 @@
+//! The ways to read functions: alone, in pairs, and for a model.
+
+use super::draft::Draft;
+use super::questions::ask;
+use super::table::Context;
+use super::{Answer, Data, Margin, Options, Question, align, source};
+use crate::fit::{Model, Side};
+use crate::{Error, Result};
+use std::path::Path;
+
+/// Reads a table or an array in any of the formats of `docs/files.md`. `FILE:NAME` picks from what the file holds.
+pub fn read(path: impl AsRef<Path>) -> Result<Data> {
+    Options::default().read(path)
+}
+
+/// Reads inputs and outputs, and [pairs](align) them. Each file helps to tell the other's header and labels from its data.
+pub fn read_pairs(paths: [impl AsRef<Path>; 2], options: [Options; 2]) -> Result<[Data; 2]> {
+    let [x, y] = paths.each_ref().map(AsRef::as_ref);
+    let (inputs, outputs) = rayon::join(|| source::open(x), || source::open(y));
+    let (mut inputs, mut outputs) = (inputs?, outputs?);
+    let drafts =
+        rayon::join(|| Draft::new(x, &mut inputs, options[0]), || Draft::new(y, &mut outputs, options[1]));
+    let mut drafts = [drafts.0?, drafts.1?];
+    // One answer for both files is about the table, if the other is an array.
+    let is_meant = |side: usize| !drafts[side].table.is_array() || drafts[1 - side].table.is_array();
+    let is_meant = [0, 1].map(is_meant);
+    for side in 0..2 {
+        let partner = Context::Partner(&drafts[1 - side].table, 0);
+        drafts[side].header = drafts[side].table.header(options[side].header, is_meant[side], partner);
+    }
+    for side in 0..2 {
+        let (own, other) = (&drafts[side], &drafts[1 - side]);
+        let partner = Context::Partner(&other.table, other.header.most);
+        drafts[side].labels =
+            own.table.labels(own.header.most, options[side].labels, is_meant[side], partner);
+    }
+    let picked = drafts.each_mut().map(Draft::pick);
+    ask(&drafts.each_ref())?;
+    picked.into_iter().collect::<Result<()>>()?;
+
+    // Columns of one table are paired as they stand.
+    let table = |draft: &Draft| draft.path.to_str()?.strip_suffix(draft.picks?).map(String::from);
+    let is_one_table = table(&drafts[0]).is_some() && table(&drafts[0]) == table(&drafts[1]);
+    let [inputs, outputs] = drafts.map(|draft| draft.finish(Context::Alone));
+    let (mut inputs, mut outputs) = (inputs?, outputs?);
+    outputs.options.by_position |= is_one_table;
+    align(&mut inputs, &mut outputs)?;
+    Ok([inputs, outputs])
+}
+
+impl Options {
+    /// Like [`read`], under these options.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Data> {
+        self.read_in(path.as_ref(), Context::Alone)
+    }
+
+    pub(super) fn read_in(&self, path: &Path, context: Context) -> Result<Data> {
+        let mut opened = source::open(path)?;
+        let mut draft = self.draft(path, &mut opened, context)?;
+        let picked = draft.pick();
+        ask(&[&draft])?;
+        picked.and_then(|()| draft.finish(context))
+    }
+
+    /// Reads functions of one `side` of a model. Their columns are found by the model's names, if both have names.
+    /// An empty row between others is a function without values.
+    pub fn read_for(&self, path: impl AsRef<Path>, model: &Model, side: Side) -> Result<Data> {
+        let (path, (shape, names)) = (path.as_ref(), model.layout(side));
+        let context = Context::Model(&names, shape.iter().product());
+        let mut opened = source::open(path)?;
+        let mut draft = self.draft(path, &mut opened, context)?;
+        draft.options.columns.get_or_insert(false);
+        let picked = draft.pick();
+        // One function may be given as a column.
+        let is_column =
+            draft.points().len() == 1 && [draft.table.values.nrows() - draft.header.most] == *shape;
+        let named =
+            if names.is_empty() || self.by_position || is_column { Ok(()) } else { draft.find(&names) };
+        ask(&[&draft])?;
+        let (labels, mut data) = (draft.labels.most, picked.and_then(|()| draft.finish(context))?);
+        if data.labels.is_empty() {
+            data.count_empty_rows(data.count());
+        }
+
+        let found = data.values.shape();
+        let fits = found[1..] == *shape
+            || found == shape
+            || found == [shape[0], 1]
+            || found.len() == 1 && shape == [1];
+        let problem = match named {
+            Err(problem) if !is_near(data.grid.as_deref(), &names) => {
+                format!("its columns are not the model's: {problem}")
+            }
+            _ if !fits => format!("it has {data}, but the model takes functions of the shape {shape:?}"),
+            _ => return Ok(data),
+        };
+        let is_turned =
+            found[..found.len() - 1] == *shape || found.len() == 2 && [found[0] + data.header] == *shape;
+        let spare = found.get(1).filter(|_| shape.len() == 1).and_then(|width| width.checked_sub(shape[0]));
+        let answers = [
+            fits.then_some((Answer::ByPosition, "they are in the model's order")),
+            (is_turned && self.columns.is_none())
+                .then_some((Answer::Columns([true; 2]), "the functions are in columns")),
+            spare
+                .filter(|spare| (1..=3).contains(spare) && self.labels.is_none() && data.names.is_none())
+                .map(|spare| {
+                    (Answer::Labels([Margin::Lines(labels + spare); 2]), "the first values are labels")
+                }),
+        ];
+        let problem = format!("{}: {problem}", path.display());
+        Err(Error::Questions(vec![Question { problem, answers: answers.into_iter().flatten().collect() }]))
+    }
+
+    fn draft<'a>(
+        &self,
+        path: &'a Path,
+        opened: &'a mut source::Opened,
+        context: Context,
+    ) -> Result<Draft<'a>> {
+        let mut draft = Draft::new(path, opened, *self)?;
+        // The options of a fit may be passed on as they were, whatever kind of file is predicted for.
+        let is_meant = !draft.table.is_array() || !matches!(context, Context::Model(..));
+        draft.header = draft.table.header(self.header, is_meant, context);
+        draft.labels = draft.table.labels(draft.header.most, self.labels, is_meant, context);
+        Ok(draft)
+    }
+}
+
+/// Whether a grid is the one that these names spell, but for rounding to a twentieth of a step.
+fn is_near(grid: Option<&[f64]>, names: &[String]) -> bool {
+    grid.filter(|grid| grid.len() == names.len() && grid.len() > 1).is_some_and(|grid| {
+        let step = |at: usize| (grid[at.max(1)] - grid[at.max(1) - 1]).abs();
+        names
+            .iter()
+            .enumerate()
+            .all(|(at, name)| name.parse().is_ok_and(|point: f64| (point - grid[at]).abs() < 0.05 * step(at)))
+    })
+}
