@@ -106,7 +106,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn points(&self) -> Vec<usize> {
-        self.kept[1].clone().unwrap_or_else(|| (self.labels.most..self.table.values.ncols()).collect())
+        self.kept[1].clone().unwrap_or_else(|| (self.labels.most..self.table.end()).collect())
     }
 
     pub fn finish(mut self, context: Context) -> Result<Data> {
@@ -123,8 +123,9 @@ impl<'a> Draft<'a> {
         }
         let is_spare = |at: &usize| !points.contains(at);
         let mut labels = Vec::from_iter((0..self.labels.most).filter(is_spare));
-        if labels.is_empty() && self.kept[1].is_some() {
-            labels.extend((0..width).filter(|&at| table.can_label(header, at)).find(is_spare));
+        if labels.is_empty() && points.len() < width {
+            let spare = if self.kept[1].is_some() { 0 } else { table.end() }..width;
+            labels.extend(spare.filter(|&at| table.can_label(header, at)).find(is_spare));
         }
         // To predict for the mean of the inputs is a fair thing to ask.
         let summary = labels

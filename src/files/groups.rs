@@ -8,7 +8,7 @@ use crate::{Error, Result};
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-/// The group of each function in `data`, from a vector, or a table's last column or the one that `FILE:NAME` picks.
+/// The group of each function in `data`, from a vector, or a column of a table, which `FILE:NAME` may pick.
 /// Other columns with the data's labels give the order. Names that differ only in case or Unicode form are one group.
 pub fn read_groups(path: &Path, data: &Data) -> Result<Vec<String>> {
     let (content, name) = source::open(path)?;
@@ -46,50 +46,59 @@ fn cells(mut rows: Vec<Row>) -> Vec<Vec<String>> {
 
 fn in_order(mut rows: Vec<Vec<String>>, name: Option<&str>, data: &Data) -> Result<Vec<String>, String> {
     let count = data.count();
-    if rows.len() == 1 || rows.len() == 2 && count > 2 && rows[1].len() == count {
+    if rows.last().is_some_and(|last| last.len() == count) && rows.len() <= 2 {
         rows = rows.pop().into_iter().flatten().map(|group| vec![group]).collect();
     }
     let width = rows.first().ok_or("it holds no groups")?.len();
-    let column = match name {
-        Some(name) => {
-            let found = rows.iter().take(20).enumerate().map(|(at, names)| Ok((at, picked(name, names)?)));
-            let (at, places): (usize, Vec<usize>) =
-                found.min_by_key(Result::<_, String>::is_err).expect("a row")?;
-            rows.drain(..=at);
-            places
-        }
-        None => {
-            // One more row than there are pairs is a header.
-            rows.drain(..usize::from(rows.len() == count + 1));
-            vec![width - 1]
-        }
+    let named = name.map(|name| {
+        // The header may stand under a few titles.
+        let found = rows.iter().take(20).enumerate().map(|(at, names)| Ok((at + 1, picked(name, names)?)));
+        found.min_by_key(Result::<_, String>::is_err).expect("a row")
+    });
+    // Otherwise, one more row than there are pairs is a header.
+    let (header, picks) = named.transpose()?.unwrap_or((usize::from(rows.len() == count + 1), Vec::new()));
+    let column = |at: usize| Vec::from_iter(rows[header..].iter().map(|row| row[at].clone()));
+    let picks = if picks.is_empty() {
+        vec![of_groups(&Vec::from_iter((0..width).map(column)), data)?]
+    } else {
+        picks
     };
-    let group = |row: &Vec<String>| Vec::from_iter(column.iter().map(|&at| &*row[at])).join(" ");
-    let others = (0..width).filter(|at| !column.contains(at));
-    let labels: Vec<Vec<String>> =
-        others.map(|at| rows.iter().map(|row| row[at].clone()).collect()).collect();
-    let is_distinct = |labels: &Vec<String>| HashSet::<&String>::from_iter(labels).len() == labels.len();
-    let is_keyed = !shared(&data.labels, &labels).is_empty();
-    let is_foreign =
-        name.is_none() && !data.labels.is_empty() && labels.iter().any(|labels| !numbers_rows(labels));
-    let order = if is_keyed || is_foreign {
+    let labels = Vec::from_iter((0..width).filter(|at| !picks.contains(at)).map(column));
+
+    let has_other_labels =
+        name.is_none() && !data.labels.is_empty() && !labels.iter().all(|labels| numbers_rows(labels));
+    let order = if has_other_labels || !shared(&data.labels, &labels).is_empty() {
         matching::rows(&data.labels, &labels)
             .map_err(|problem| format!("its labels do not match the data's: {problem}"))?
-    } else if rows.len() != count {
-        return Err(format!(
-            "it has {} lines for {count} pairs; give each pair one line, with its group or its label and its group",
-            rows.len()
-        ));
-    } else if name.is_none() && !labels.iter().all(is_distinct) {
-        return Err(format!(
-            "it has {width} columns, and more than the last may be groups; pick one as FILE:NAME"
-        ));
-    } else {
+    } else if rows.len() - header == count {
         (0..count).collect()
+    } else {
+        let lines = rows.len() - header;
+        return Err(format!(
+            "it has {lines} lines for {count} pairs; give each pair one line, with its group or its label and its group"
+        ));
     };
-    let groups: Vec<String> = order.into_iter().map(|row| group(&rows[row])).collect();
-    match groups.iter().position(|group| group.trim().is_empty()) {
-        Some(pair) => Err(format!("pair {} has no group", pair + 1)),
-        None => Ok(groups),
+    let group = |(pair, row): (usize, usize)| {
+        let group = Vec::from_iter(picks.iter().map(|&at| &*rows[header + row][at])).join(" ");
+        if group.trim().is_empty() { Err(format!("pair {} has no group", pair + 1)) } else { Ok(group) }
+    };
+    order.into_iter().enumerate().map(group).collect()
+}
+
+/// The column that holds the groups: the one whose names repeat, but are not all the same, nor the data's labels.
+fn of_groups(columns: &[Vec<String>], data: &Data) -> Result<usize, String> {
+    // The first cell may be a header.
+    let variety = |at: usize| HashSet::<&String>::from_iter(columns[at].iter().skip(1)).len();
+    let repeats = |at: usize| HashSet::<&String>::from_iter(&columns[at]).len() < columns[at].len();
+    let mut found = Vec::from_iter(
+        (0..columns.len()).filter(|&at| repeats(at) && (variety(at) > 1 || columns.len() < 3)),
+    );
+    if found.len() > 1 {
+        found.retain(|&at| shared(&data.labels, &columns[at..=at]).is_empty());
+    }
+    match found[..] {
+        [] => Ok(columns.len() - 1),
+        [only] => Ok(only),
+        _ => Err("several of its columns may be the groups; pick one by its name, as in FILE:NAME".into()),
     }
 }

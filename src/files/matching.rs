@@ -95,7 +95,8 @@ fn under(spellings: &[Spelling], columns: &[(&[String], &[String])]) -> Result<V
         }
         let count = |row: usize| places.get(&wanted[row]).map_or(0, Vec::len);
         let with = |test: fn(usize) -> bool| {
-            let rows = (0..wanted.len()).filter(|&row| test(count(row)));
+            let mut seen = HashSet::new();
+            let rows = (0..wanted.len()).filter(|&row| test(count(row)) && seen.insert(&wanted[row]));
             Vec::from_iter(rows.map(|row| format!("`{}`", typed[0][row])))
         };
         problem = match (with(|count| count == 0), with(|count| count > 1).first()) {

@@ -174,7 +174,7 @@ fn fit_predict_and_plan_work_together() {
     files::write(folder.path("far.npy"), &(new * 50.0)).unwrap();
     assert!(folder.succeeds("predict out/fit/model.npz far.npy --out far.csv").contains("never went"));
     folder.fails("predict out/fit/model.npz new.csv --out y.xlsx", &[".csv"]);
-    folder.fails("fit x.csv new.csv", &["40 curves", "5 curves", "--columns"]);
+    folder.fails("fit x.csv new.csv", &["40 curves", "5 curves"]);
 }
 
 #[test]
@@ -197,7 +197,63 @@ fn the_terminal_says_what_was_found_and_done() {
     assert!(files::read(folder.path("p.npy")).unwrap().values.iter().all(|&value| value == 0.0));
     assert!(folder.succeeds("plan out/fit/model.npz").contains("at most"));
     folder.write("short.csv", "1.5,2\n3,1.2\n");
-    folder.fails("predict out/fit/model.npz short.csv --out p.npy", &["short.csv", "[64]", "--columns"]);
+    folder.fails("predict out/fit/model.npz short.csv --out p.npy", &["short.csv", "[64]"]);
+    assert!(!folder.run("predict out/fit/model.npz short.csv --out p.npy").1.contains("--"));
+    files::write(folder.path("turned.csv"), &files::read(folder.path("new.csv")).unwrap().values.t())
+        .unwrap();
+    folder.fails("predict out/fit/model.npz turned.csv --out p.npy", &["[64]", "--columns"]);
+}
+
+#[test]
+fn predict_finds_columns_by_name_and_writes_a_row_for_each_row() {
+    let folder = Folder::with_example();
+    let rows = |name: &str| -> Vec<Vec<String>> {
+        let names = (0..64).map(|k| format!("ch{k}")).collect();
+        std::iter::once(names)
+            .chain(folder.text(name).lines().map(|line| line.split(',').map(String::from).collect()))
+            .collect()
+    };
+    let save = |name: &str, rows: &[Vec<String>]| {
+        folder.write(name, rows.iter().map(|row| row.join(",") + "\n").collect::<String>())
+    };
+    save("x.csv", &rows("x.csv"));
+    folder.succeeds("fit x.csv y.csv --structure ridge --out .");
+    let predicted = |source: &str| {
+        folder.succeeds(&format!("predict model.npz {source} --out p.csv"));
+        folder.text("p.csv").lines().map(String::from).collect::<Vec<_>>()
+    };
+    let (plain, mut new) = (predicted("new.csv"), rows("new.csv"));
+    let labels = ["id", "007", "1.10", "1.1", "NA", "1700000000000000001"];
+    let reversed = |(row, label): (&Vec<String>, &str)| {
+        std::iter::once(label.into())
+            .chain(row.iter().rev().cloned())
+            .chain([row[0].replace("ch", "spare")])
+            .collect()
+    };
+    save("a.csv", &Vec::from_iter(new.iter().zip(labels).map(reversed)));
+    let wanted = plain.iter().zip(&labels[1..]).map(|(line, label)| format!("{label},{line}"));
+    assert_eq!(predicted("a.csv"), Vec::from_iter(wanted));
+
+    new[0][3] = "other".into();
+    save("a.csv", &new);
+    folder.fails("predict model.npz a.csv --out p.csv", &["lacks `ch3`", "--by-position"]);
+    new.insert(2, vec![String::new(); 64]);
+    save("a.csv", &new);
+    let mut lines = predicted("a.csv --by-position");
+    assert_eq!((lines.remove(1), lines), (["NaN"; 64].join(","), plain));
+}
+
+#[test]
+fn a_question_spells_its_answers_as_options() {
+    let folder = Folder::with_example();
+    let aged = |(row, line): (usize, &str)| format!("{},{line}\n", 20 + row * 7 % 13);
+    folder.write("x.csv", folder.text("x.csv").lines().enumerate().map(aged).collect::<String>());
+    folder.fails("fit x.csv y.csv", &["x.csv: column 1", "--labels yes,no\n", "--labels no\n"]);
+    assert!(
+        folder
+            .succeeds("fit x.csv y.csv --labels yes,no --structure ridge")
+            .contains("x.csv: 40 curves of 64 points; labels")
+    );
 }
 
 #[test]
@@ -256,6 +312,65 @@ fn nothing_of_the_users_is_overwritten_or_removed() {
     folder.fails("example .", &["already here"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_replaced_file_keeps_its_link_and_its_permissions_and_leftovers_go() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = Folder::new();
+    let (real, link) = (folder.write("real.csv", "old"), folder.path("link.csv"));
+    std::fs::set_permissions(&real, PermissionsExt::from_mode(0o600)).unwrap();
+    symlink("real.csv", &link).unwrap();
+    let [left, in_use] = ["a", "b"].map(|name| folder.write(&format!(".oplearn-partial-{name}"), "half"));
+    let writer = std::fs::File::open(&in_use).unwrap();
+    writer.lock().unwrap();
+    files::write(&link, &oplearn::ndarray::array![1.5]).unwrap();
+    assert_eq!(
+        (folder.text("real.csv"), real.metadata().unwrap().permissions().mode() & 0o777),
+        ("1.5\n".into(), 0o600)
+    );
+    assert!(link.is_symlink() && !left.exists() && in_use.exists());
+}
+
+#[cfg(unix)]
+impl Folder {
+    /// Runs a shell's script, in which $0 is the binary, and returns its exit status and its messages.
+    fn script(&self, script: &str) -> (Option<i32>, String) {
+        let mut shell = Command::new("sh");
+        let output = shell
+            .args(["-c", script, env!("CARGO_BIN_EXE_oplearn")])
+            .current_dir(self.path(""))
+            .output()
+            .unwrap();
+        (output.status.code(), String::from_utf8_lossy(&output.stderr).into())
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_standard_output_fails_the_command() {
+    let folder = Folder::with_example();
+    for line in ["plan study.toml --error 1e-4 --json", "--help"] {
+        let (status, message) = folder.script(&format!("\"$0\" {line} > /dev/full"));
+        assert!(status == Some(1) && message.contains("standard output"), "{message}");
+    }
+}
+
+/// OpenBLAS reserves more addresses than this when it starts.
+#[cfg(all(target_os = "linux", not(feature = "lapack")))]
+#[test]
+fn a_job_past_the_limit_on_memory_is_refused() {
+    let folder = Folder::with_example();
+    folder.write("big.toml", folder.text("study.toml").replace("# modes = 4096", "modes = 16000000"));
+    // Each line takes a hundred bytes of memory, and no estimate sees that coming.
+    folder.write("lines.csv", "\n".repeat(30_000_000));
+    for (line, words) in [("study big.toml", "ulimit -v leaves only"), ("fit lines.csv y.csv", "more memory")]
+    {
+        let (status, message) =
+            folder.script(&format!("ulimit -v 500000; RAYON_NUM_THREADS=2 exec \"$0\" {line}"));
+        assert!(status == Some(1) && message.contains(words), "{status:?}: {message}");
+    }
+}
+
 /// A limit on file size makes writes fail as a full disk does.
 #[cfg(unix)]
 #[test]
@@ -263,14 +378,8 @@ fn a_failed_write_leaves_the_earlier_report_and_model_whole() {
     let folder = Folder::with_example();
     folder.succeeds("fit x.csv y.csv --structure ridge");
     let before = ["out/fit", "out/fit/figures"].map(|name| folder.contents(name));
-    let script = "trap '' XFSZ; ulimit -f 100; exec \"$0\" fit x.csv y.csv --structure diagonal";
-    let output = Command::new("sh")
-        .args(["-c", script, env!("CARGO_BIN_EXE_oplearn")])
-        .current_dir(folder.path(""))
-        .output()
-        .unwrap();
-    assert!(
-        !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("cannot be written")
-    );
+    let (status, message) =
+        folder.script("trap '' XFSZ; ulimit -f 100; exec \"$0\" fit x.csv y.csv --structure diagonal");
+    assert!(status == Some(1) && message.contains("cannot be written"));
     assert_eq!(["out/fit", "out/fit/figures"].map(|name| folder.contents(name)), before);
 }

@@ -32,6 +32,7 @@ fn a_reloaded_model_is_the_same_model() {
     {
         let mut model = settings.fit(&x, &y).unwrap().model;
         model.output_grid = Some((0..10).map(f64::from).collect());
+        model.output_names = Some((0..10).map(|at| "é ".repeat(at % 3)).collect());
         model.save(folder.path("model.npz")).unwrap();
         let loaded = Model::load(folder.path("model.npz")).unwrap();
         let band =

@@ -151,7 +151,8 @@ proptest! {
         let (folder, values) =
             (Folder::new(), normals((rows, columns), &mut stream(seed)) * 10f64.powi(power));
         files::write(folder.path(&name), &values).unwrap();
-        let plain = files::Options { header: Some(files::Margin::Lines(0)), labels: Some(files::Margin::Lines(0)), ..Default::default() };
+        let none = Some(files::Margin::Lines(0));
+        let plain = files::Options { header: none, labels: none, ..Default::default() };
         prop_assert_eq!(plain.read(folder.path(&name)).unwrap().values, values.into_dyn());
     }
 
@@ -219,11 +220,19 @@ proptest! {
 
     #[test]
     fn a_damaged_array_is_data_or_an_error(
-        kind in 0..3usize,
-        changes in prop::collection::vec((0..4000usize,
+        kind in 0..7usize,
+        changes in prop::collection::vec((0..40_000usize,
         any::<u8>()), 1..4)
     ) {
-        let (name, array) = [("plain.mat", ":double"), ("arrays.npz", ":long"), ("a.npy", "")][kind];
+        let (name, array) = [
+            ("plain.mat", ":double"),
+            ("mixed.mat", ":run.force"),
+            ("arrays.npz", ":long"),
+            ("a.npy", ""),
+            ("sets.h5", ":train/x"),
+            ("packed.nc", ""),
+            ("book.xlsx", ":train"),
+        ][kind];
         let fresh = || files::encode(name.as_ref(), &Array2::ones((2, 2)), &[]).unwrap();
         let mut bytes = std::fs::read(project_file("tests/fixtures").join(name)).unwrap_or_else(|_| fresh());
         let length = bytes.len();

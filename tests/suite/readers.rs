@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use oplearn::files::{self, Data, Decimal, Options, StudyFile};
-use oplearn::ndarray::{Array, array};
+use oplearn::ndarray::array;
 
 const CLEAN: &str = "1.5,-2.25,3\n0.5,4,-1\n2,0.125,7.5\n-3,1,0.25\n";
 
@@ -35,6 +35,13 @@ fn every_dialect_gives_the_same_numbers() {
         format!("# a comment\n{}% another", CLEAN.replacen('\n', " # a note\n", 1)),
         format!("Run 7 of 2020\nExported,,\n\na,\"b, c\",\"d\ne\"\n{CLEAN}"),
         quoted.replace('.', ","),
+        CLEAN.replacen('\n', "\r", 2),
+        format!("#0.5,7,2\n{CLEAN}# 1,2,3\n"),
+        format!("a,b,c,notes\nmm,mm,mm,\n{}", CLEAN.replace('\n', ",\n").replacen(",\n", ",redone\n", 1)),
+        format!("Rate,100,,\nWho,me,,\n{}Total,1,2.875,9.75\n", labelled("id,a,b,c\n", ["a", "b", "c", "d"])),
+        labelled("", ["child 3", "child 4", "2019 3", "child 6"]).replace(',', "\t"),
+        labelled("", ["#1", "#2", "% 3", "run # 4"]),
+        labelled("", ["1,a", "2,b", "3,c", "4,d"]),
         quoted,
         format!("0,1,2\n{CLEAN}"),
         format!("1100,1102,1104\n{CLEAN}"),
@@ -68,6 +75,13 @@ fn what_was_read_is_said() {
         data.to_string(),
         "4 curves of 3 points; header (grid from 10 to 30); labels; 2 gaps in 1 of them"
     );
+    assert_eq!(read("1,234.5\n987.5\n").unwrap().values, array![[1234.5], [987.5]].into_dyn());
+    assert_eq!(
+        read("1 234\t2 345\n3 456\t1 002\n").unwrap().values,
+        array![[1234.0, 2345.0], [3456.0, 1002.0]].into_dyn()
+    );
+    let errors = read("#NV;2,5\n1,5;#DIV/0!\n#Н/Д;0,5\n").unwrap();
+    assert_eq!(errors.to_string(), "3 curves of 2 points; 3 gaps in 3 of them");
     assert_eq!(read("y\n1,5\n2,05\n-3,25\n").unwrap().values, array![[1.5], [2.05], [-3.25]].into_dyn());
 }
 
@@ -79,13 +93,14 @@ fn broken_and_ambiguous_files_get_the_line_and_the_cause() {
         (CLEAN.replace("0.125", "1e999"), ["line 3", "infinite"]),
         (CLEAN.replace("-2.25", "-2.2x"), ["line 1", "`-2.2x` in column 2"]),
         (CLEAN.replace("1.5", "1.5x"), ["line 1", "not a number"]),
-        (CLEAN.replace("0.5", "#DIV/0!"), ["line 2", "not a number"]),
-        ("0.5,1.5,a\n0.1,0.2,b\n".into(), ["column 3", "only the first column"]),
+        (CLEAN.replace("0.5", "#failed"), ["line 2", "not a number"]),
+        ("0.5,1.5,?,2.5,7\n0.1,0.2,?,3,8\n".into(), ["column 3", "FILE:FIRST..LAST"]),
+        ("1.234;987\n56;2.345\n3.456;1.002\n".into(), ["thousands", "`decimal`"]),
         (CLEAN.replace("0.5", "\"0.5"), ["line 2", "quotation"]),
-        ("1,500;2,250\n3,125;4,000\n".into(), ["thousands", "--decimal"]),
-        ("0,0.25,0.5,0.75,1\n1,0,2,0,1\n0,1,-1,1,0\n2,1,0,1,-1\n".into(), ["line 1", "--header"]),
-        ("11,0.5\n14,0.7\n12,0.1\n19,0.2\n30,0.9\n".into(), ["labels or data", "--labels"]),
-        ((0..9).map(|t| format!("0.{t},{}.5\n", t * t % 7)).collect(), ["evenly spaced", "--columns"]),
+        ("1,500;2,250\n3,125;4,000\n".into(), ["thousands", "`decimal`"]),
+        ("0,0.25,0.5,0.75,1\n1,0,2,0,1\n0,1,-1,1,0\n2,1,0,1,-1\n".into(), ["line 1", "`header`"]),
+        ("11,0.5\n14,0.7\n12,0.1\n19,0.2\n30,0.9\n".into(), ["whole numbers", "`labels`"]),
+        ((0..9).map(|t| format!("0.{t},{}.5\n", t * t % 7)).collect(), ["evenly spaced", "`columns`"]),
         ("a,b\n".into(), ["data.csv", "no numbers"]),
         ("PK\0\0".into(), ["data.csv", "not a text file"]),
     ] {
@@ -103,11 +118,11 @@ fn labelled_rows_are_never_paired_by_position() {
     assert_eq!(outputs.values, array![[10.0], [20.0], [30.0]].into_dyn());
     assert_refused(
         files::align(&mut inputs, &mut read("c,30\nx,10\nb,20\n").unwrap()),
-        &["`a` has no partner", "--by-position"],
+        &["it lacks `a`", "`by_position`"],
     );
     assert_refused(
         files::align(&mut inputs, &mut read("0.5,0.1,0.7\n0.3,0.9,0.2\n").unwrap()),
-        &["3 single values", "2 curves of 3", "--columns=y"],
+        &["3 single values", "2 curves of 3", "`columns` to no,yes"],
     );
     let folder = Folder::new();
     assert_eq!(
@@ -115,8 +130,13 @@ fn labelled_rows_are_never_paired_by_position() {
         ["z", "x y", "z"]
     );
     let (unlabelled, noted) =
-        (read("1.5\n2.5\n3.5\n").unwrap(), folder.write("g.csv", "a,old\na,new\nb,old\n"));
-    assert_refused(files::read_groups(&noted, &unlabelled), &["two columns"]);
+        (read("1.5\n2.5\n3.5\n").unwrap(), folder.write("g.csv", "who,age\na,old\na,new\nb,old\n"));
+    assert_refused(files::read_groups(&noted, &unlabelled), &["several of its columns", "FILE:NAME"]);
+    assert_eq!(files::read_groups(&folder.path("g.csv:WHO"), &unlabelled).unwrap(), ["a", "a", "b"]);
+    let spelt = folder.write("g.csv", "# sites\nCafé\nCAFE\u{301} \n#4\n");
+    assert_eq!(files::read_groups(&spelt, &unlabelled).unwrap(), ["Café", "Café", "#4"]);
+    files::write(folder.path("g.npy"), &array![7.0, 7.0, 9.0]).unwrap();
+    assert_eq!(files::read_groups(&folder.path("g.npy"), &unlabelled).unwrap(), ["7", "7", "9"]);
 }
 
 #[test]
@@ -128,48 +148,11 @@ fn an_empty_row_never_shifts_the_pairs() {
         files::align(&mut x, &mut y).map(|_| (x.count(), x.values[[1, 0]].is_nan()))
     };
     assert_eq!(align(early, whole), Ok((4, true)));
+    assert_eq!(align(&format!("{early},\n,\n"), whole), Ok((4, true)));
+    assert_eq!(align("1.5\n\n3.5\n0.5\n", whole), Ok((4, true)));
     assert_eq!(align(early, early), Ok((3, false)));
     assert_eq!(align(early, &late.replace("\n,\n", "\n")), Ok((3, false)));
     assert_refused(align(early, late), &["empty rows in different places"]);
-}
-
-#[test]
-fn arrays_of_any_real_type_are_read() {
-    let wanted = Array::range(0.0, 24.0, 1.0).into_shape_with_order((2, 3, 4)).unwrap().into_dyn();
-    for name in
-        ["npz:half", "npz:big_endian", "npz:fortran", "npz:bytes", "npz:long", "mat:double", "mat:short"]
-    {
-        assert_eq!(
-            files::read(project_file(&format!("tests/fixtures/arrays.{name}"))).unwrap().values,
-            wanted,
-            "{name}"
-        );
-    }
-    assert_refused(
-        files::read(project_file("tests/fixtures/arrays.mat")),
-        &["several arrays", "double, short"],
-    );
-    assert_refused(files::read(project_file("tests/fixtures/arrays.npz:complex")), &["complex"]);
-    let folder = Folder::new();
-    for name in ["a.npy", "a.npz"] {
-        files::write(folder.path(name), &wanted).unwrap();
-        assert_eq!(files::read(folder.path(name)).unwrap().values, wanted);
-    }
-}
-
-#[test]
-fn a_stated_size_is_checked_before_it_is_allocated() {
-    let folder = Folder::new();
-    let header = "{'descr': '<f8', 'fortran_order': False, 'shape': (4000000000, 4000000000, 9)}\n";
-    let huge = [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()].concat();
-    assert_refused(files::read(folder.write("huge.npy", huge)), &["huge.npy", "not a valid"]);
-
-    let mut packed = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
-    std::io::Write::write_all(&mut packed, &[14, 0, 0, 0, 0, 0, 0, 0xf0]).unwrap();
-    let (packed, header) =
-        (packed.finish().unwrap(), std::fs::read(project_file("tests/fixtures/arrays.mat")).unwrap());
-    let bomb = [&header[..128], &[15, 0, 0, 0], &(packed.len() as u32).to_le_bytes(), &packed].concat();
-    assert_refused(files::read(folder.write("bomb.mat", bomb)), &["past the limit"]);
 }
 
 #[test]

@@ -18,6 +18,8 @@ const STARTS: [usize; 5] = [0, 512, 1024, 2048, 4096];
 /// The bytes that [`begins`] needs.
 pub(in crate::files) const HEAD: u64 = (STARTS[4] + SIGNATURE.len()) as u64;
 
+const EMPTY: &str = "is empty";
+
 type Outcome<T> = hdf5_reader::error::Result<T>;
 
 pub(in crate::files) fn begins(head: &[u8]) -> bool {
@@ -32,9 +34,12 @@ pub(in crate::files) fn array(
 ) -> Result<ArrayD<f64>, String> {
     let damaged = |error| format!("it cannot be read as HDF5: {error}");
     let file = Hdf5File::open(path).map_err(damaged)?;
-    let items = file.root_group().and_then(items).map_err(damaged)?;
     let name = name.map(|name| name.trim_start_matches('/').replace('.', if is_matlab { "/" } else { "." }));
-    let Item { name, content, .. } = choose(items, "data set", path, name.as_deref())?;
+    // One that is named opens whatever else is in the file.
+    let Item { name, content, .. } = match name.as_ref().map(|name| (name, file.dataset(name))) {
+        Some((name, Ok(set))) => item(name.clone(), set),
+        _ => choose(file.root_group().and_then(items).map_err(damaged)?, "data set", path, name.as_deref())?,
+    };
     let set = content.map_err(|reason| format!("`{name}` {reason}"))?;
     let size = set.shape().iter().fold(8, |size: u64, &length| size.saturating_mul(length));
     check_size(size, FILE_BYTES, 2.0)?;
@@ -45,37 +50,35 @@ pub(in crate::files) fn array(
     Ok(if is_matlab { values.reversed_axes() } else { unpacked(values, &set) })
 }
 
-/// Every data set, or why it is not read. Links may lead to a group twice.
-fn items(root: Group) -> Outcome<Vec<Item<Result<Dataset, &'static str>>>> {
+/// A data set, or why it is not read.
+type Set = Item<Result<Dataset, &'static str>>;
+
+fn item(name: String, set: Dataset) -> Set {
+    let text = |name| set.attribute(name).and_then(|value| value.read_string()).unwrap_or_default();
+    let refusal = match (set.dtype(), &*text("MATLAB_class")) {
+        (Datatype::String { .. } | Datatype::VarLen { .. }, _) | (_, "char" | "string") => Some(TEXT),
+        _ if set.attribute("MATLAB_object_decode").is_ok() => Some(OBJECT),
+        _ if set.attribute("MATLAB_empty").is_ok() => Some(EMPTY),
+        (Datatype::Compound { fields, .. }, _)
+            if fields.iter().any(|field| matches!(&*field.name, "r" | "real")) =>
+        {
+            Some(COMPLEX)
+        }
+        (Datatype::FixedPoint { .. } | Datatype::FloatingPoint { .. } | Datatype::Enum { .. }, _) => None,
+        _ => Some(CELLS),
+    };
+    // NetCDF keeps each axis as a data set of its own.
+    let is_aside = matches!(refusal, Some(TEXT | EMPTY)) || text("CLASS") == "DIMENSION_SCALE";
+    let is_single = set.shape().iter().all(|&length| length <= 1) && matches!(refusal, None | Some(COMPLEX));
+    Item { name, is_data: !is_aside && !is_single, content: refusal.map_or(Ok(set), Err) }
+}
+
+/// Every data set. Links may lead to a group twice.
+fn items(root: Group) -> Outcome<Vec<Set>> {
     let (mut items, mut open, mut seen) = (Vec::new(), vec![(String::new(), root)], HashSet::new());
     while let Some((prefix, group)) = open.pop() {
         let (groups, sets) = group.members()?;
-        for set in sets {
-            let text = |name| set.attribute(name).and_then(|value| value.read_string()).unwrap_or_default();
-            let refusal = match (set.dtype(), &*text("MATLAB_class")) {
-                (Datatype::String { .. } | Datatype::VarLen { .. }, _) | (_, "char" | "string") => Some(TEXT),
-                _ if set.attribute("MATLAB_object_decode").is_ok() => Some(OBJECT),
-                _ if set.attribute("MATLAB_empty").is_ok() => Some(EMPTY),
-                (Datatype::Compound { fields, .. }, _)
-                    if fields.iter().any(|field| matches!(&*field.name, "r" | "real")) =>
-                {
-                    Some(COMPLEX)
-                }
-                (Datatype::FixedPoint { .. } | Datatype::FloatingPoint { .. } | Datatype::Enum { .. }, _) => {
-                    None
-                }
-                _ => Some(CELLS),
-            };
-            // NetCDF keeps each axis as a data set of its own.
-            let is_aside = matches!(refusal, Some(TEXT | EMPTY)) || text("CLASS") == "DIMENSION_SCALE";
-            let is_data =
-                refusal == Some(OBJECT) || !is_aside && set.shape().iter().any(|&length| length > 1);
-            items.push(Item {
-                name: prefix.clone() + set.name(),
-                is_data,
-                content: refusal.map_or(Ok(set), Err),
-            });
-        }
+        items.extend(sets.into_iter().map(|set| item(prefix.clone() + set.name(), set)));
         // MATLAB keeps the insides of cells and objects in groups such as #refs#.
         for group in groups.into_iter().filter(|group| !group.name().starts_with('#')) {
             let name = prefix.clone() + group.name();
@@ -92,8 +95,6 @@ fn items(root: Group) -> Outcome<Vec<Item<Result<Dataset, &'static str>>>> {
     items.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(items)
 }
-
-const EMPTY: &str = "is empty";
 
 fn values(set: &Dataset) -> Outcome<ArrayD<f64>> {
     fn read<T: H5Type>(set: &Dataset, convert: impl Fn(T) -> f64) -> Outcome<ArrayD<f64>> {
@@ -128,13 +129,20 @@ fn values(set: &Dataset) -> Outcome<ArrayD<f64>> {
 
 /// The values by NetCDF's conventions: fill values are gaps, and the others are scaled and offset.
 fn unpacked(mut values: ArrayD<f64>, set: &Dataset) -> ArrayD<f64> {
-    /// What NetCDF leaves where nothing was written, as a single or a double.
-    const UNWRITTEN: f64 = 9.969209968386869e36;
     let number = |name| set.attribute(name).ok().as_ref().map(Attribute::read_as_f64)?.ok();
+    // What NetCDF leaves where nothing was written, unless the variable says otherwise.
+    let unwritten = match *set.dtype() {
+        Datatype::FixedPoint { size: size @ (2 | 4), signed: true, .. } => {
+            1.0 - 2f64.powi(8 * i32::from(size) - 1)
+        }
+        Datatype::FixedPoint { size: size @ (2 | 4), .. } => 2f64.powi(8 * i32::from(size)) - 1.0,
+        _ => 9.969209968386869e36,
+    };
+    let fill = number("_FillValue").or(set.attribute("DIMENSION_LIST").is_ok().then_some(unwritten));
     // A gap's mark is often stated as a double, and stored as a single.
-    let gaps = [number("_FillValue"), number("missing_value"), Some(UNWRITTEN)];
     let is_single = matches!(set.dtype(), Datatype::FloatingPoint { size: 4, .. });
-    let gaps = gaps.map(|gap| gap.map(|gap| if is_single { f64::from(gap as f32) } else { gap }));
+    let gaps = [fill, number("missing_value")]
+        .map(|gap| gap.map(|gap| if is_single { f64::from(gap as f32) } else { gap }));
     let (scale, offset) = (number("scale_factor").unwrap_or(1.0), number("add_offset").unwrap_or(0.0));
     values.mapv_inplace(|value| if gaps.contains(&Some(value)) { f64::NAN } else { value * scale + offset });
     values

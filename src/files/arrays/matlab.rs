@@ -44,7 +44,10 @@ pub(in crate::files) fn array(bytes: &[u8], path: &Path, name: Option<&str>) -> 
     }
     let Item { name, content, .. } = choose(variables, "array", path, name)?;
     let (shape, mut values) = content.map_err(|reason| format!("`{name}` {reason}"))?;
-    check_size(shape.iter().fold(8, |size, &length| size.saturating_mul(length as u64)), u64::MAX, 1.0)?;
+    // Each value takes a byte at least, so a shape that the file cannot hold is found out below.
+    let count =
+        shape.iter().fold(1, |count: usize, &length| count.saturating_mul(length)).min(values.rest.len());
+    check_size(count as u64, FILE_BYTES, 8.0)?;
     let array = values.numbers().and_then(|values| ArrayD::from_shape_vec(IxDyn(&shape).f(), values).ok());
     Ok(array.ok_or(DAMAGED)?)
 }

@@ -21,8 +21,10 @@ pub(in crate::files) fn rows<'a>(
     path: &Path,
     decimal: Option<Decimal>,
 ) -> Result<(Vec<Row<'a>>, Doubt)> {
-    let lines = lines(text, path)?;
-    let (separator, doubt) = one_column(&lines, separator(&lines), decimal);
+    let mut lines = lines(text, path)?;
+    let separator = separator(&lines);
+    lines.par_iter_mut().with_min_len(256).for_each(|(_, line)| *line = uncommented(line, separator));
+    let (separator, doubt) = one_column(&lines, separator, decimal);
     Ok((split(&lines, separator), doubt))
 }
 
@@ -42,11 +44,10 @@ pub(super) fn is_marked(line: &str) -> bool {
 
 /// The lines, under any line ends. A quoted cell may run over several.
 fn lines<'a>(text: &'a str, path: &Path) -> Result<Vec<Line<'a>>> {
-    if text.contains(JOINT) {
-        return Err(Error::file(
-            path,
-            "this is not a text file, or another format that is read; save it as CSV, a workbook, .npy, .mat or HDF5",
-        ));
+    if let Some(at) = text.find(JOINT) {
+        let problem = "it has a NUL byte, so this is not a text file, nor in any other format that is read; save it as CSV \
+                       in UTF-8, a workbook, .npy, .mat or HDF5";
+        return Err(Error::at_line(path, text[..at].matches('\n').count() + 1, problem));
     }
     let pieces = text.split_terminator('\n').flat_map(|piece| piece.trim_end_matches('\r').split('\r'));
     let offset = |piece: &str| piece.as_ptr().addr() - text.as_ptr().addr();
@@ -146,7 +147,7 @@ fn one_column(lines: &[Line], separator: char, stated: Option<Decimal>) -> (char
 fn split<'a>(lines: &[Line<'a>], separator: char) -> Vec<Row<'a>> {
     // A reader of quotes is slow to build, so it is shared, and built only if it is needed.
     let row = |reader: &mut Option<Reader>, &(line, text): &Line<'a>| {
-        let (is_marked, mut text) = (is_marked(text), Cow::from(uncommented(text, separator)));
+        let (is_marked, mut text) = (is_marked(text), Cow::from(text));
         if separator == ' ' && text.contains('\t') {
             text = text.replace('\t', " ").into();
         }

@@ -6,7 +6,7 @@ use crate::files::Decimal;
 use crate::files::sheet::Row;
 use crate::limits::check_memory;
 use crate::{Error, Result};
-use ndarray::Array2;
+use ndarray::{Array2, s};
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -16,7 +16,7 @@ impl<'a> Table<'a> {
         check_memory(&format!("reading {}", path.display()), (16 * guess + 16) as f64 * rows.len() as f64)?;
         rows.par_iter_mut().for_each(|row| row.parse(decimal, guess));
         let pattern = Pattern::of(&rows).ok_or_else(|| Error::file(path, no_numbers(&rows)))?;
-        let (width, remarks) = (pattern.width, pattern.drop_comments(&mut rows));
+        let (width, mut remarks) = (pattern.width, pattern.drop_comments(&mut rows));
         let header = pattern.take_header(&mut rows, decimal);
         // A blank line has the cells of a table of one column, and of no other.
         rows.retain(|row| !row.filled.is_empty() || row.values.len() > 1 || width == 1);
@@ -26,9 +26,12 @@ impl<'a> Table<'a> {
                 && (row.values.len() < width || row.filled.end > width)
         };
         if let Some(row) = rows.iter().find(is_ragged) {
-            let found = row.values.len();
+            let found = match row.values.len() {
+                1 => format!("only `{}`", shortened(row.cell(0))),
+                count => format!("{count} fields"),
+            };
             let problem = format!(
-                "it has {found} fields, but most lines have {width}; each line must hold one whole function"
+                "it has {found}, but most lines have {width} fields; each line must hold one whole function"
             );
             return Err(Error::at_line(path, row.line, problem));
         }
@@ -53,7 +56,16 @@ impl<'a> Table<'a> {
             row.words.retain(|column| (indent..end).contains(column));
         });
         let side = usize::from(pattern.words[indent] && end > indent + 1);
-        Ok(Self { values, words: [words, side], empty, remarks, rows: kept, indent, is_turned: false })
+        let is_notes = |&column: &usize| {
+            let body = || kept[words..].iter().filter(|row| row.words.contains(&column));
+            values.slice(s![words.., column - indent]).iter().all(|value| value.is_nan())
+                && body().next().is_some()
+                && body().all(|row| row.cell(column).starts_with(char::is_alphabetic))
+        };
+        let notes = (indent + side + 1..end).rev().take_while(is_notes).count();
+        remarks
+            .extend((notes > 0).then(|| format!("columns of words at the end, which are not data: {notes}")));
+        Ok(Self { values, words: [words, side], notes, empty, remarks, rows: kept, indent, is_turned: false })
     }
 }
 
@@ -61,10 +73,11 @@ impl<'a> Table<'a> {
 fn no_numbers(rows: &[Row]) -> String {
     let has_digit = |cell: &&str| cell.contains(|c: char| c.is_ascii_digit());
     match rows.iter().skip(1).rev().find_map(|row| row.cells().filter(has_digit).last()) {
-        Some(cell) => format!(
-            "the file holds no numbers; its cells are like `{}`",
-            &cell[..cell.floor_char_boundary(60)]
-        ),
+        Some(cell) => format!("the file holds no numbers; its cells are like `{}`", shortened(cell)),
         None => "the file holds no numbers".into(),
     }
+}
+
+fn shortened(cell: &str) -> &str {
+    &cell[..cell.floor_char_boundary(60)]
 }

@@ -48,13 +48,15 @@ impl Table<'_> {
         }
 
         let below = rows.slice(s![1.., ..]);
-        let has_corner = match side {
-            0 => is_named || corner.is_empty() && is_distinct_and_whole(below.column(0).iter()),
-            _ => announces(&corner),
-        };
+        // Over labels that are numbers, the corner is empty or a word. Over data, a word is a slip.
+        let has_corner =
+            side == 0 && (is_named || corner.is_empty()) && may_be_labels(&below.column(0).to_vec())
+                || side > 0 && announces(&corner)
+                || is_named && (signs.is_sorted || signs.is_round);
         let (is_first, is_plain) = (at == 0, self.is_plain(context));
-        let is_round = signs.is_round && signs.distinct >= length.clamp(3, 5);
         let (counts, is_apart) = (signs.counts && is_monotone, signs.distance[0] > APART);
+        // A step or an impulse is round too.
+        let is_round = signs.is_round && signs.distinct >= if is_apart { 3 } else { length.clamp(3, 5) };
         // A short row is evenly spaced by chance often enough, and a second header is rarer than a first.
         let is_even = signs.is_even && (length >= 8 || is_round || is_first && signs.is_exact);
         let starts_at_zero =
@@ -80,12 +82,12 @@ impl Table<'_> {
             SORTED
         } else if is_lone && (others >= 8 || is_monotone) {
             FAR
-        } else if signs.decimals == Some(0) && 2 * signs.distinct <= length {
+        } else if signs.is_whole() && 2 * signs.distinct <= length {
             Look::Level
         } else {
             Look::Data
         };
-        self.weighed(look, &signs, self.is_shared(FUNCTIONS, at, 0, context))
+        self.weighed(look, &signs, self.is_shared(FUNCTIONS, at, 0, false, context))
     }
 
     /// A row as names. A number has one spelling, whatever the file's decimal mark.
@@ -125,7 +127,8 @@ impl Table<'_> {
     }
 }
 
-fn is_distinct_and_whole<'a>(mut values: impl Iterator<Item = &'a f64>) -> bool {
+fn may_be_labels(values: &[f64]) -> bool {
     let mut seen = HashSet::new();
-    values.all(|value| value.fract() == 0.0 && seen.insert(value.to_bits()))
+    values.iter().all(|value| value.fract() == 0.0 && seen.insert(value.to_bits()))
+        || values.len() >= 8 && is_monotone(values)
 }

@@ -1,6 +1,6 @@
 //! The columns to the left of the data, and what they say about the table's shape.
 
-use super::margins::{APART, Context, DEPTH, EVEN, FAR, Look, SORTED, Span, announces};
+use super::margins::{APART, Context, EVEN, FAR, Look, SORTED, Span, announces};
 use super::signs::{Signs, is_count, is_monotone, smoother};
 use super::{FUNCTIONS, POINTS, Table};
 use crate::files::Margin;
@@ -10,11 +10,13 @@ use std::collections::{HashMap, HashSet};
 /// The rows whose text is looked at.
 const SAMPLE: usize = 1000;
 
+const WHOLE: Look = Look::Open("has whole numbers, and the others have fractions");
+
 impl Table<'_> {
     /// The columns of labels, under a `header` of so many rows.
     pub fn labels(&self, header: usize, stated: Option<Margin>, is_meant: bool, context: Context) -> Span {
         let mut span = self.span(POINTS, stated, is_meant, |at| self.column(at, header, context));
-        let (count, width) = (span.most, self.values.ncols());
+        let (count, width) = (span.most, self.end());
         if let Context::Model(_, points) = context {
             let fitting = width.checked_sub(points).filter(|fitting| (span.least..=count).contains(fitting));
             return fitting.map_or(span, Span::of);
@@ -45,72 +47,79 @@ impl Table<'_> {
     /// Whether a column can name the functions, wherever it stands.
     pub fn can_label(&self, header: usize, at: usize) -> bool {
         let name = self.text(header.saturating_sub(1), at);
-        self.is_words(at) || header > 0 && !name.is_empty() && announces(&name)
+        self.is_words(at) && !self.repeats(header, at) || header > 0 && !name.is_empty() && announces(&name)
     }
 
     fn column(&self, at: usize, header: usize, context: Context) -> Look {
         let signs = Signs::of(self.values.slice(s![header.., at..]).t());
-        let Signs { length, others, distinct, .. } = signs;
-        let (is_whole, last) = (signs.decimals == Some(0), self.values.ncols() - 1);
-        let names = header.checked_sub(1).map_or(Vec::new(), |row| self.row_of_names(row));
+        let look =
+            self.by_text(at, header, &signs).unwrap_or_else(|| self.by_values(at, header, &signs, context));
+        // Two columns of a few different values have the same ones by chance.
+        let in_any_order = signs.distinct >= 8 || matches!(look, Look::Open(_));
+        let weighed = self.weighed(look, &signs, self.is_shared(POINTS, at, header, in_any_order, context));
+        // Times in both files may as well be the grid of functions in columns.
+        let may_be_grid = || signs.is_monotone && self.smoother(header, at + 1) != Some(POINTS);
+        if matches!(look, Look::Open(_)) && may_be_grid() { look } else { weighed }
+    }
+
+    /// What a column's name and spelling say, if anything.
+    fn by_text(&self, at: usize, header: usize, signs: &Signs) -> Option<Look> {
+        if self.is_array() {
+            return None;
+        }
+        let name = header.checked_sub(1).map(|row| self.text(row, at));
         // NO is also a gas.
-        let is_announced = names
-            .get(at)
-            .is_some_and(|name| announces(name) && (is_whole || at == 0 && !name.eq_ignore_ascii_case("no")));
-        let is_corner = (0..header).any(|row| {
-            self.values[[row, at]].is_nan()
-                && self.values.slice(s![row, at + 1..]).iter().rev().take(3).all(|point| point.is_finite())
+        let is_announced = name.is_some_and(|name| {
+            announces(&name) && (signs.is_whole() || at == 0 && !name.eq_ignore_ascii_case("no"))
         });
-        let (texts, are_words) =
-            (HashSet::<String>::from_iter(self.sample(header, at).take(20)), self.is_words(at));
-        let look = if length == 0
-            && (texts.len() > 2 || are_words && texts.iter().any(|text| text.contains(char::is_alphanumeric)))
-        {
-            Look::Words
+        let is_corner = (0..header).any(|row| {
+            let grid = self.values.slice(s![row, at + 1..self.end()]);
+            self.values[[row, at]].is_nan() && grid.iter().rev().take(3).all(|point| point.is_finite())
+        });
+        let texts: HashSet<String> = self.sample(header, at).take(20).collect();
+        let has_letters = self.is_words(at) && texts.iter().any(|text| text.contains(char::is_alphanumeric));
+        if signs.length == 0 && (has_letters || texts.len() > 2) {
+            Some(Look::Words)
         } else if is_announced
             || is_corner
-            || signs.counts && length >= 5 && (at == 0 || signs.is_round || signs.is_even)
+            || self.has_codes(header, at) && !self.has_codes(header, self.end() - 1)
         {
+            Some(Look::Clear)
+        } else {
+            has_letters.then_some(Look::Open("has more words than numbers"))
+        }
+    }
+
+    fn by_values(&self, at: usize, header: usize, signs: &Signs, context: Context) -> Look {
+        let &Signs { length, distinct, .. } = signs;
+        let are_ids = signs.is_whole() && distinct == length && length >= 5;
+        let is_named_apart =
+            || header > 0 && is_named_apart(&self.row_of_names(header - 1)[..self.end()], at);
+        if are_ids && signs.counts && (at == 0 || signs.is_round || signs.is_even) {
             Look::Clear
         } else if self.is_array() {
             Look::Data
-        } else if self.has_codes(header, at) && !self.has_codes(header, last) {
-            Look::Clear
-        } else if are_words {
-            Look::Open("has more words than numbers")
-        } else if distinct <= 1
-            || (at + 1..(at + DEPTH).min(last / 2)).any(|later| self.is_words(later)) && !signs.is_round
-        {
-            Look::Level
         } else if signs.is_even && length >= 8 {
             EVEN
-        } else if is_whole
-            && length >= 5
-            && (distinct == length && at == 0 && signs.has_fractions
-                || signs.is_round && !self.is_plain(context))
-        {
-            Look::Open("has whole numbers, and the others have fractions")
-        } else if self.is_plain(context) || length < if is_whole && distinct == length { 5 } else { 8 } {
+        } else if are_ids && at == 0 && signs.has_fractions {
+            WHOLE
+        } else if self.is_plain(context) {
+            Look::Data
+        } else if signs.is_whole() && signs.is_round && distinct > 1 && length >= 5 {
+            WHOLE
+        } else if distinct <= 1 || signs.is_whole() && self.is_words(at + 1) {
+            Look::Level
+        } else if length < 8 && !are_ids {
             Look::Data
         } else if signs.is_sorted && distinct >= 8 || at > 0 && self.rises_within(header, at) {
             SORTED
-        } else if signs.distance[1] > 2.0 * APART && others >= 4
-            || signs.jump > 2.0 && is_named_apart(&names, at)
+        } else if signs.is_whole() && signs.is_coarse && at > 0 {
+            Look::Open("has only a few different values, unlike the others")
+        } else if signs.distance[1] > 2.0 * APART && signs.others >= 4 || signs.jump > 2.0 && is_named_apart()
         {
             FAR
         } else {
             Look::Data
-        };
-        match self.weighed(look, &signs, self.is_shared(POINTS, at, header, context)) {
-            // Times in both files may as well be the grid of functions in columns.
-            Look::Clear
-                if look != Look::Clear
-                    && signs.is_monotone
-                    && self.smoother(header, at + 1) != Some(POINTS) =>
-            {
-                look
-            }
-            look => look,
         }
     }
 
@@ -147,11 +156,12 @@ impl Table<'_> {
         let (rows, width) = self.values.dim();
         let is_paired = matches!(context, Context::Partner(partner, other)
             if partner.values.ncols() > width + FEW && partner.values.nrows() - other == rows - header);
-        let repeats = |at| {
-            let mut seen = HashSet::new();
-            !self.texts(POINTS, at).skip(header).all(|label| seen.insert(label))
-        };
-        labels > 1 && width - labels <= FEW && !is_paired && repeats(labels - 2)
+        labels > 1 && width - labels <= FEW && !is_paired && self.repeats(header, labels - 2)
+    }
+
+    fn repeats(&self, header: usize, at: usize) -> bool {
+        let mut seen = HashSet::new();
+        !self.texts(POINTS, at).skip(header).all(|label| seen.insert(label))
     }
 
     /// Whether a column of labels may be a grid: dates or times, or numbers in order that are not just the rows' own.

@@ -6,7 +6,7 @@ use crate::files::Margin;
 use ndarray::Axis;
 
 /// No more lines than this are in doubt at once.
-pub(super) const DEPTH: usize = 4;
+const DEPTH: usize = 4;
 
 /// A line lies apart if it is this many times further out than any other. Without another sign it takes twice that.
 pub(super) const APART: f64 = 5.0;
@@ -63,7 +63,8 @@ impl Table<'_> {
         is_meant: bool,
         look: impl Fn(usize) -> Look,
     ) -> Span {
-        let (words, lines) = (self.words[axis.0], self.values.len_of(axis));
+        let (words, lines) =
+            (self.words[axis.0], if axis == POINTS { self.end() } else { self.values.nrows() });
         if let Some(Margin::Lines(count)) = stated {
             return Span::of(count.max(words).min(lines));
         }
@@ -76,10 +77,7 @@ impl Table<'_> {
             let is_odd = !matches!(look, Look::Data | Look::Level);
             let is_stated = stated.is_some() && at == words && (is_odd || words == 0 && is_meant);
             let why = match look {
-                _ if is_stated
-                    || look == Look::Words && span.most == at
-                    || look == Look::Clear && span.least == at =>
-                {
+                _ if is_stated || look == Look::Words || look == Look::Clear && span.least == at => {
                     span = Span::of(at + 1);
                     continue;
                 }
@@ -99,6 +97,7 @@ impl Table<'_> {
         let is_shared =
             is_shared && signs.distinct > 2 && (!self.is_array() || signs.is_sorted && signs.length >= 8);
         match look {
+            Look::Clear if self.is_array() && signs.length < 8 && !signs.has_fractions => Look::Data,
             Look::Clear if self.is_array() => Look::Open("looks like a grid or a count"),
             Look::Open(_) if is_shared => Look::Clear,
             Look::Data | Look::Level if is_shared => Look::Open("is the same in the inputs and the outputs"),
@@ -106,26 +105,31 @@ impl Table<'_> {
         }
     }
 
-    /// Whether the partner begins with this line too, in any order if it holds labels. If it has the lines further in
-    /// as well, the outputs repeat the inputs.
-    pub(super) fn is_shared(&self, axis: Axis, at: usize, header: usize, context: Context) -> bool {
+    /// Whether the partner begins with this line too. If it has the lines further in as well, the outputs repeat the inputs.
+    pub(super) fn is_shared(
+        &self,
+        axis: Axis,
+        at: usize,
+        header: usize,
+        in_any_order: bool,
+        context: Context,
+    ) -> bool {
         let Context::Partner(partner, other) = context else { return false };
         let line = |table: &Table, at: usize, header: usize| {
             let values = table.values.index_axis(axis, at).into_iter().skip(header);
             Vec::from_iter(values.copied().filter(|value| !value.is_nan()))
         };
-        let sorted = |mut line: Vec<f64>| {
+        let sorted = |line: &[f64]| {
+            let mut line = line.to_vec();
             line.sort_by(f64::total_cmp);
             line
         };
         let is_in = |at: usize, depth: usize| {
             let own = line(self, at, header);
+            let may_be_shuffled =
+                |theirs: &[f64]| in_any_order && own.first().is_some_and(|first| theirs.contains(first));
             let matches = |theirs: Vec<f64>| {
-                let may_be_shuffled =
-                    axis == POINTS && own.first().is_some_and(|first| theirs.contains(first));
-                let is_shuffled =
-                    |own: Vec<f64>| own.chunk_by(|a, b| a == b).count() >= 8 && own == sorted(theirs.clone());
-                own == theirs || may_be_shuffled && is_shuffled(sorted(own.clone()))
+                own == theirs || may_be_shuffled(&theirs) && sorted(&own) == sorted(&theirs)
             };
             let lines = (partner.words[axis.0] + depth).min(partner.values.len_of(axis));
             (0..lines).map(|at| line(partner, at, other)).any(matches)

@@ -27,6 +27,8 @@ pub(super) struct Table<'a> {
     pub values: Array2<f64>,
     /// For each axis, how many lines at its start are words.
     words: [usize; 2],
+    /// The columns at the end that are words, such as remarks.
+    notes: usize,
     /// For each row of nothing but separators, the number of rows above it.
     pub empty: Vec<usize>,
     /// What was left out, or might have been expected to be.
@@ -53,7 +55,14 @@ impl Table<'_> {
         let inner = self.empty.drain(..).filter(|&above| above < self.values.nrows()).count();
         self.remarks.extend((inner > 0).then(|| format!("empty rows skipped: {inner}")));
         self.words.reverse();
+        self.values.slice_axis_inplace(Axis(1), (..self.end()).into());
+        self.notes = 0;
         Self { values: self.values.reversed_axes(), is_turned: true, ..self }
+    }
+
+    /// Past the last point that may be data.
+    pub fn end(&self) -> usize {
+        self.values.ncols() - self.notes
     }
 
     /// The axis that counts the file's columns.
@@ -95,7 +104,7 @@ impl Table<'_> {
     /// Refuses words and infinities in the functions and points that are kept.
     pub fn check(&self, path: &Path, mut kept: [&[usize]; 2]) -> Result<()> {
         const GAP: &str = "leave a missing value empty, or write NA";
-        const WORDS: &str = "labels belong in the first columns, so move this one there, or pick the columns of \
+        const WORDS: &str = "move this column to the front if it holds labels, or pick the columns of \
                              data by name, as in FILE:FIRST..LAST";
         let values = if self.is_turned { self.values.t() } else { self.values.view() };
         if self.is_turned {
@@ -105,13 +114,16 @@ impl Table<'_> {
         kept[1].iter().for_each(|&column| is_kept[column] = true);
         for (row, values) in kept[0].iter().filter_map(|&at| Some((self.rows.get(at)?, values.row(at)))) {
             let fault = |problem| Err(Error::at_line(path, row.line, problem));
-            if let Some(&column) = row.words.iter().find(|&&column| is_kept[column - self.indent]) {
-                let remedy = if !self.is_turned && self.is_words(column - self.indent) { WORDS } else { GAP };
-                return fault(format!(
-                    "`{}` in column {} is not a number; {remedy}",
-                    row.cell(column),
-                    column + 1
-                ));
+            if let Some(&column) =
+                row.words.iter().find(|&&column| is_kept.get(column - self.indent) == Some(&true))
+            {
+                let cell = row.cell(column);
+                let remedy = match cell.contains(char::is_numeric) {
+                    _ if !self.is_turned && self.is_words(column - self.indent) => WORDS,
+                    true => "write it plainly, as -1.5 or 2e-3",
+                    false => GAP,
+                };
+                return fault(format!("`{cell}` in column {} is not a number; {remedy}", column + 1));
             }
             if let Some(column) = kept[1].iter().find(|&&column| values[column].is_infinite()) {
                 return fault(format!("column {} is infinite; {GAP}", self.indent + column + 1));

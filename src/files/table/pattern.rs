@@ -39,16 +39,14 @@ impl Pattern {
 
     /// Takes out the comments, and says what became of those that have the table's cells.
     pub fn drop_comments(&self, rows: &mut Vec<Row>) -> Vec<String> {
-        let first =
-            rows.iter().find(|row| !row.is_marked && !row.filled.is_empty()).map_or(0, |row| row.line);
-        let mut counts = [0; 2];
+        let (mut counts, mut is_above) = ([0; 2], true);
         rows.retain(|row| {
             let is_full = row.values.len() == self.width;
-            let is_row =
-                !row.is_marked || is_full && (!row.may_be_comment() || self.is_row(row, row.line < first));
-            if row.may_be_comment() && is_full && row.numbers() > 0 && row.line > first {
+            let is_row = !row.is_marked || is_full && (!row.may_be_comment() || self.is_row(row, is_above));
+            if row.may_be_comment() && is_full && row.numbers() > usize::from(is_above) {
                 counts[usize::from(is_row)] += 1;
             }
+            is_above &= !is_row || row.filled.is_empty();
             is_row
         });
         let remarks = ["rows that are commented out", "rows that begin like comments, and are read"];
@@ -65,7 +63,8 @@ impl Pattern {
     fn is_row(&self, row: &Row, is_above: bool) -> bool {
         let is_label = self.words[row.filled.start] && self.odd_words(row).next().is_none();
         match row.numbers() {
-            _ if row.is_prose() && (is_above || !is_label) => false,
+            // A title may end in a year.
+            count if row.is_prose() && (is_above && count < 2 || !is_label) => false,
             0 => !row.is_prose() && (is_label || is_above && row.filled.len() > 1),
             _ if self.words[row.filled.start] => is_label,
             _ => !is_number(row.unmarked()),

@@ -18,7 +18,7 @@ pub(super) struct Signs {
     pub distinct: usize,
     pub others: usize,
     /// The decimals that it needs, if they are few enough for a person to type.
-    pub decimals: Option<i32>,
+    decimals: Option<i32>,
     /// It is 0, 1, 2, … or 1, 2, 3, …, in any order.
     pub counts: bool,
     /// Its steps are equal, but for a few jumps as at midnight. The others' are not.
@@ -31,6 +31,8 @@ pub(super) struct Signs {
     pub is_sorted: bool,
     /// It has fewer decimals than the others.
     pub is_round: bool,
+    /// It has a third as many different values as the next line, or fewer.
+    pub is_coarse: bool,
     /// The others are not all whole numbers.
     pub has_fractions: bool,
     /// How much further it lies from the others than any of them does: over all places, and at the median place.
@@ -40,6 +42,10 @@ pub(super) struct Signs {
 }
 
 impl Signs {
+    pub fn is_whole(&self) -> bool {
+        self.decimals == Some(0)
+    }
+
     pub fn of(lines: ArrayView2<f64>) -> Self {
         let own = lines.row(0);
         let places: Vec<usize> = (0..own.len()).filter(|&at| own[at].is_finite()).take(PLACES).collect();
@@ -57,9 +63,11 @@ impl Signs {
                 |line: &Vec<f64>| line.len() > 2 && (test(line) || line.len() > 5 && test(&line[1..]));
             (1..count).map(line).filter(passes).nth(allowed).is_none()
         };
-        let (values, mut distinct) = (line(0), line(0));
-        distinct.sort_by(f64::total_cmp);
-        distinct.dedup();
+        let variety = |mut line: Vec<f64>| {
+            line.sort_by(f64::total_cmp);
+            line.chunk_by(|a, b| a == b).count()
+        };
+        let (values, distinct) = (line(0), variety(line(0)));
         let spread: Vec<usize> = places.iter().copied().step_by(length.div_ceil(64)).collect();
         let sample = Array2::from_shape_fn((count, spread.len()), |(index, at)| lines[[index, spread[at]]]);
         let decimals = (0..=4).find(|&decimals| values.iter().all(|&value| fits(value, decimals)));
@@ -74,7 +82,8 @@ impl Signs {
         let even = if is_ruled && has_fractions { (others / 5).max(2 * beside) } else { 2 * beside };
         Self {
             length,
-            distinct: distinct.len(),
+            distinct,
+            is_coarse: others > 0 && 3 * distinct <= variety(line(1)),
             others,
             decimals,
             counts: is_count(own.iter().copied().filter(|value| !value.is_nan())),
