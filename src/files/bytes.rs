@@ -43,9 +43,11 @@ pub(super) fn check_size(size: u64, limit: u64, copies: f64) -> Result<(), Strin
     check_memory("reading it", copies * size as f64).map_err(|error| error.to_string())
 }
 
+/// A gzip file does not state its whole size, so that is counted before anything is allocated.
 pub(super) fn gunzip(packed: &[u8]) -> Result<Vec<u8>, String> {
-    gather(flate2::read::MultiGzDecoder::new(packed), 3 * packed.len() as u64 % FILE_BYTES, FILE_BYTES)
-        .map_err(|problem| format!("it cannot be unpacked: {problem}"))
+    let stream = || flate2::read::MultiGzDecoder::new(packed);
+    let size = std::io::copy(&mut stream().take(FILE_BYTES + 1), &mut std::io::sink());
+    gather(stream(), size.map_err(|error| format!("it cannot be unpacked: {error}"))?, FILE_BYTES)
 }
 
 pub(super) type Zip<'a> = zip::ZipArchive<Cursor<&'a [u8]>>;

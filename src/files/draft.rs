@@ -18,7 +18,7 @@ pub(super) struct Draft<'a> {
     /// Empty, if the functions are in `stack`.
     pub table: Table<'a>,
     /// An array that has not two axes, and so no margins.
-    pub stack: Option<ArrayD<f64>>,
+    stack: Option<ArrayD<f64>>,
     pub decimal: Decimal,
     pub decimal_doubt: Doubt,
     pub header: Span,
@@ -57,6 +57,10 @@ impl<'a> Draft<'a> {
         Ok(Self { path, options, picks, table, stack, decimal: mark, decimal_doubt, header, labels, kept })
     }
 
+    pub fn shape(&self) -> &[usize] {
+        self.stack.as_ref().map_or(self.table.values.shape(), |stack| stack.shape())
+    }
+
     /// Whether a stack may have its count on the last axis: it has the shape for that, or is smooth along its first.
     pub fn may_count_last(&self) -> bool {
         let stack = self.stack.as_ref().filter(|stack| stack.ndim() > 2 && self.options.columns.is_none());
@@ -78,7 +82,9 @@ impl<'a> Draft<'a> {
         let unnamed = format!("it has no header, so no column is named `{picks}`");
         let places = first_of(&namings, |names| picked(picks, names)).unwrap_or(Err(unnamed));
         self.kept[axis.0] = Some(places.map_err(|problem| Error::file(self.path, problem))?);
-        self.labels.doubt = self.labels.doubt.take().filter(|_| axis != POINTS);
+        if axis == POINTS {
+            self.labels = Span::of(self.labels.least);
+        }
         Ok(())
     }
 
@@ -130,7 +136,7 @@ impl<'a> Draft<'a> {
         // To predict for the mean of the inputs is a fair thing to ask.
         let summary = labels
             .last()
-            .and_then(|&label| table.summary(header, label, &points, !matches!(context, Context::Model(..))));
+            .and_then(|&label| table.summary(header, label, !matches!(context, Context::Model(..))));
         if let Some((row, label)) = summary {
             table.remarks.push(format!("left out the summary from `{label}` on"));
             functions.truncate(row - header);

@@ -5,77 +5,69 @@ use super::table::Span;
 use super::{Answer, Decimal, Margin, Question};
 use crate::{Error, Result};
 
+/// The first file and the last, which may be the same.
+type Both<'a> = [&'a Draft<'a>; 2];
+
 /// Fails with all that is in doubt.
-pub(super) fn ask(drafts: &[&Draft]) -> Result<()> {
-    let both = [drafts[0], drafts[drafts.len() - 1]];
-    let question = |doubt: &dyn Fn(&Draft) -> Option<String>, answers| {
-        let problems =
-            drafts.iter().filter_map(|draft| Some(format!("{}{}", draft.path.display(), doubt(draft)?)));
-        Some(Question { problem: problems.collect::<Vec<_>>().join("\n"), answers })
-            .filter(|asked| !asked.problem.is_empty())
-    };
-    let turned = |may_turn: &dyn Fn(&Draft) -> bool| {
-        both.map(|draft| may_turn(draft) != (draft.options.columns == Some(true)))
-    };
-
-    let marks = |mark| both.map(|draft| if draft.decimal_doubt.is_some() { mark } else { draft.decimal });
-    let decimal = question(
-        &|draft| draft.decimal_doubt.as_ref().map(|(line, doubt)| format!(", line {line}: {doubt}")),
-        vec![
-            (Answer::Decimal(marks(Decimal::Point)), "the decimal mark is a point"),
-            (Answer::Decimal(marks(Decimal::Comma)), "it is a comma"),
-        ],
-    );
-    let [most, least] = margins(both.map(|draft| &draft.header));
-    let header = question(
-        &|draft| draft.header.doubt.as_ref().map(|doubt| format!(": {doubt}")),
-        vec![(Answer::Header(most), "it is a header"), (Answer::Header(least), "it is a function")],
-    );
-    let [most, least] = margins(both.map(|draft| &draft.labels));
-    let may_turn = both.iter().any(|draft| draft.labels.may_turn);
-    let answers = [
-        Some((Answer::Labels(most), "these are labels")),
-        (most != least).then_some((Answer::Labels(least), "they are data")),
-        may_turn.then(|| {
-            let is_alike = |draft: &Draft| {
-                draft.labels.may_turn
-                    || draft.table.values.nrows()
-                        == both[0].table.values.nrows().max(both[1].table.values.nrows())
-                        && draft.labels.most > 0
-            };
-            (Answer::Columns(turned(&is_alike)), "they are the grid, and the functions run along it")
-        }),
-    ];
-    let labels = question(
-        &|draft| draft.labels.doubt.as_ref().map(|doubt| format!(": {doubt}")),
-        answers.into_iter().flatten().collect(),
-    );
-
-    let shape = |draft: &Draft| {
-        draft.stack.as_ref().map_or(draft.table.values.shape(), |stack| stack.shape()).to_vec()
-    };
-    let last = both.iter().find(|draft| draft.may_count_last()).and_then(|draft| shape(draft).pop());
-    let stack = question(
-        &|draft| {
-            draft.may_count_last().then(|| {
-                format!(
-                    ": the array has the shape {:?}, and its last axis seems to count the functions",
-                    shape(draft)
-                )
-            })
-        },
-        vec![
-            (
-                Answer::Columns(turned(&|draft| {
-                    draft.options.columns.is_none() && shape(draft).pop() == last
-                })),
-                "it does",
-            ),
-            (Answer::Columns(turned(&|_| false)), "the first axis does"),
-        ],
-    );
-    let questions: Vec<Question> = [decimal, header, labels, stack].into_iter().flatten().collect();
+pub(super) fn ask(both: Both) -> Result<()> {
+    let questions: Vec<Question> =
+        [decimal, header, labels, stack].iter().filter_map(|topic| topic(both)).collect();
     if questions.is_empty() { Ok(()) } else { Err(Error::Questions(questions)) }
+}
+
+fn decimal(both: Both) -> Option<Question> {
+    let doubt =
+        |draft: &Draft| draft.decimal_doubt.as_ref().map(|(line, doubt)| format!("in line {line}, {doubt}"));
+    let marks = |mark| {
+        Answer::Decimal(both.map(|draft| draft.decimal_doubt.as_ref().map_or(draft.decimal, |_| mark)))
+    };
+    let answers = vec![
+        (marks(Decimal::Point), "the decimal mark is a point"),
+        (marks(Decimal::Comma), "it is a comma"),
+    ];
+    Some(Question { problem: problem(both, doubt)?, answers })
+}
+
+fn header(both: Both) -> Option<Question> {
+    let [most, least] = margins(both.map(|draft| &draft.header)).map(Answer::Header);
+    let answers = vec![(most, "it is a header"), (least, "it is a function")];
+    Some(Question { problem: problem(both, |draft| draft.header.doubt.clone())?, answers })
+}
+
+fn labels(both: Both) -> Option<Question> {
+    let [most, least] = margins(both.map(|draft| &draft.labels)).map(Answer::Labels);
+    let mut answers = vec![(most, "these are labels")];
+    answers.extend((most != least).then_some((least, "they are data")));
+    if let Some(turning) = both.iter().find(|draft| draft.labels.may_turn) {
+        let is_alike = |draft: &Draft| draft.labels.most > 0 && draft.shape()[0] == turning.shape()[0];
+        let turns = turned(both, |draft| draft.labels.may_turn || is_alike(draft));
+        answers.push((turns, "they are the grid, and the functions run along it"));
+    }
+    Some(Question { problem: problem(both, |draft| draft.labels.doubt.clone())?, answers })
+}
+
+fn stack(both: Both) -> Option<Question> {
+    let count = both.iter().find(|draft| draft.may_count_last())?.shape().last();
+    let doubt = |draft: &Draft| {
+        let doubt =
+            format!("its shape is {:?}, and its last axis seems to count the functions", draft.shape());
+        draft.may_count_last().then_some(doubt)
+    };
+    let turns = turned(both, |draft| draft.options.columns.is_none() && draft.shape().last() == count);
+    let answers = vec![(turns, "it does"), (turned(both, |_| false), "the first axis does")];
+    Some(Question { problem: problem(both, doubt)?, answers })
+}
+
+/// A line for each file that has the doubt.
+fn problem(both: Both, doubt: impl Fn(&Draft) -> Option<String>) -> Option<String> {
+    let lines =
+        both.into_iter().filter_map(|draft| Some(format!("{}: {}", draft.path.display(), doubt(draft)?)));
+    lines.reduce(|first, last| if first == last { first } else { format!("{first}\n{last}") })
+}
+
+/// The answer that turns these files from the way in which they were read.
+fn turned(both: Both, turns: impl Fn(&Draft) -> bool) -> Answer {
+    Answer::Columns(both.map(|draft| turns(draft) != (draft.options.columns == Some(true))))
 }
 
 /// The answers that make the most of each file margin, and the least. A plain yes does where one line is all there is.

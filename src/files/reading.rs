@@ -35,7 +35,7 @@ pub fn read_pairs(paths: [impl AsRef<Path>; 2], options: [Options; 2]) -> Result
             own.table.labels(own.header.most, options[side].labels, is_meant[side], partner);
     }
     let picked = drafts.each_mut().map(Draft::pick);
-    ask(&drafts.each_ref())?;
+    ask(drafts.each_ref())?;
     picked.into_iter().collect::<Result<()>>()?;
 
     // Columns of one table are paired as they stand.
@@ -58,7 +58,7 @@ impl Options {
         let mut opened = source::open(path)?;
         let mut draft = self.draft(path, &mut opened, context)?;
         let picked = draft.pick();
-        ask(&[&draft])?;
+        ask([&draft; 2])?;
         picked.and_then(|()| draft.finish(context))
     }
 
@@ -76,7 +76,7 @@ impl Options {
             draft.points().len() == 1 && [draft.table.values.nrows() - draft.header.most] == *shape;
         let named =
             if names.is_empty() || self.by_position || is_column { Ok(()) } else { draft.find(&names) };
-        ask(&[&draft])?;
+        ask([&draft; 2])?;
         let (labels, mut data) = (draft.labels.most, picked.and_then(|()| draft.finish(context))?);
         if data.labels.is_empty() {
             data.count_empty_rows(data.count());

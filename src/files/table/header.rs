@@ -54,16 +54,16 @@ impl Table<'_> {
                 || side > 0 && announces(&corner)
                 || is_named && (signs.is_sorted || signs.is_round);
         let (is_first, is_plain) = (at == 0, self.is_plain(context));
-        let (counts, is_apart) = (signs.counts && is_monotone, signs.distance[0] > APART);
+        let (counts, is_apart) = (signs.counts && is_monotone, signs.excess[0] > APART);
         // A step or an impulse is round too.
         let is_round = signs.is_round && signs.distinct >= if is_apart { 3 } else { length.clamp(3, 5) };
         // A short row is evenly spaced by chance often enough, and a second header is rarer than a first.
         let is_even = signs.is_even && (length >= 8 || is_round || is_first && signs.is_exact);
         let starts_at_zero =
             is_first && signs.has_fractions && rows.row(0).iter().find(|value| !value.is_nan()) == Some(&0.0);
-        let is_lone = is_first && length >= 5 && signs.distance[1] > 2.0 * APART;
+        let is_lone = is_first && length >= 5 && signs.excess[1] > 2.0 * APART;
         let look = if has_corner && (is_monotone && is_first || is_even || is_round)
-            || is_even && (is_apart || counts && (is_first || is_round))
+            || is_even && (signs.distance > APART || counts && (is_first || is_round))
             || !is_plain && is_apart && (is_round || is_monotone && is_first && length >= 5 && others >= 8)
         {
             Look::Clear

@@ -115,8 +115,7 @@ impl Table<'_> {
             SORTED
         } else if signs.is_whole() && signs.is_coarse && at > 0 {
             Look::Open("has only a few different values, unlike the others")
-        } else if signs.distance[1] > 2.0 * APART && signs.others >= 4 || signs.jump > 2.0 && is_named_apart()
-        {
+        } else if signs.excess[1] > 2.0 * APART && signs.others >= 4 || signs.jump > 2.0 && is_named_apart() {
             FAR
         } else {
             Look::Data

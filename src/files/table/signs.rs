@@ -35,8 +35,11 @@ pub(super) struct Signs {
     pub is_coarse: bool,
     /// The others are not all whole numbers.
     pub has_fractions: bool,
-    /// How much further it lies from the others than any of them does: over all places, and at the median place.
-    pub distance: [f64; 2],
+    /// How much further it lies from the others than any of them does.
+    pub distance: f64,
+    /// The same over all places and at the median place, but beyond what the second line shows. Lines may shrink one
+    /// after another, as the responses to eigenfunctions do.
+    pub excess: [f64; 2],
     /// How much more it differs from the next line than that does from the one after.
     pub jump: f64,
 }
@@ -80,6 +83,7 @@ impl Signs {
         // A margin may have another beside it. Among fractions, short lines are nearly even by chance, but not exactly.
         let beside = usize::from(length.min(others) >= 8);
         let even = if is_ruled && has_fractions { (others / 5).max(2 * beside) } else { 2 * beside };
+        let ratios = if others >= 3 { distances(&sample) } else { Default::default() };
         Self {
             length,
             distinct,
@@ -93,7 +97,8 @@ impl Signs {
             is_monotone: is_monotone(&values),
             is_sorted: is_sorted(&values) && is_rare(is_sorted, beside),
             is_round: decimals.is_some_and(|decimals| is_rounder(&values, decimals, &sample)),
-            distance: if others >= 3 { distances(&sample) } else { [0.0; 2] },
+            distance: ratios[0][0],
+            excess: ratios.map(|[first, second]| first / second.max(1.0)),
             jump: if others >= 3 { step(0) / step(1).max(step(2)) } else { 0.0 },
         }
     }
@@ -151,8 +156,8 @@ fn is_rounder(values: &[f64], decimals: i32, sample: &Array2<f64>) -> bool {
     share < 0.5 && share.powi(changes as i32) < CHANCE
 }
 
-/// Where lines shrink one after another, as a decaying matrix's do, the first stands out only by more than the second does.
-fn distances(sample: &Array2<f64>) -> [f64; 2] {
+/// In two norms, the distances of the first two lines from the mean, over the largest of the lines after them.
+fn distances(sample: &Array2<f64>) -> [[f64; 2]; 2] {
     let others = sample.slice_axis(Axis(0), Slice::from(1..));
     let mean = others.map_axis(Axis(0), |place| {
         let known = place.iter().filter(|value| value.is_finite());
@@ -165,7 +170,7 @@ fn distances(sample: &Array2<f64>) -> [f64; 2] {
         let sizes: Vec<f64> = offsets.outer_iter().map(norm).collect();
         let ratio =
             |index: usize| sizes[index] / sizes[index + 1..].iter().fold(0.0, |most, size| size.max(most));
-        ratio(0) / ratio(1).max(1.0)
+        [ratio(0), ratio(1)]
     })
 }
 
