@@ -166,10 +166,11 @@ pub struct Layout {
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "both", value_name = "FILE")]
     #[arg(value_parser = one_of(COLUMNS))]
     columns: Option<[bool; 2]>,
-    /// Whether a first row of numbers is a header, or how many rows the header has
+    /// Whether a first row of numbers is a header, or how many rows the header has. Under --columns, it is the column
+    /// of grid points
     #[arg(long, value_name = "yes|no|N", value_delimiter = ',', value_parser = margin)]
     header: Vec<Margin>,
-    /// Whether a first column of numbers holds labels, or how many columns do
+    /// Whether a first column of numbers holds labels, or how many columns do. Under --columns, it is a row
     #[arg(long, value_name = "yes|no|N", value_delimiter = ',', value_parser = margin)]
     labels: Vec<Margin>,
     /// The decimal mark, where a file leaves it open

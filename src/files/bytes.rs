@@ -60,8 +60,8 @@ pub(super) fn unzip(bytes: &[u8]) -> Result<Zip<'_>, String> {
     check_size(size.try_into().unwrap_or(u64::MAX), FILE_BYTES, 0.0).map(|()| archive)
 }
 
-/// Text in the encoding that chardetng finds, or that a byte-order mark says.
-pub(super) fn decode(mut bytes: Vec<u8>) -> String {
+/// Text in the encoding that chardetng finds, or that a byte-order mark says, and its name unless it is Unicode.
+pub(super) fn decode(mut bytes: Vec<u8>) -> (String, Option<&'static str>) {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     // Numbers say nothing about an encoding, and would take the detector ten times as long as they take to read.
     // Some hundred words settle it.
@@ -69,11 +69,13 @@ pub(super) fn decode(mut bytes: Vec<u8>) -> String {
         detector.feed(word, false);
     }
     detector.feed(&[], true);
-    match detector.guess(None, Utf8Detection::Allow).decode(&bytes).0 {
-        Cow::Owned(text) => text,
+    let (text, encoding, _) = detector.guess(None, Utf8Detection::Allow).decode(&bytes);
+    let code_page = Some(encoding.name()).filter(|name| !name.starts_with("UTF"));
+    match text {
+        Cow::Owned(text) => (text, code_page),
         Cow::Borrowed(text) => {
             bytes.drain(..bytes.len() - text.len());
-            String::from_utf8(bytes).expect("what was borrowed is UTF-8")
+            (String::from_utf8(bytes).expect("what was borrowed is UTF-8"), None)
         }
     }
 }

@@ -23,23 +23,32 @@ pub(super) struct Draft<'a> {
     pub decimal_doubt: Doubt,
     pub header: Span,
     pub labels: Span,
+    /// The doubt about its last column.
+    pub last: Option<String>,
     /// The functions and the points that are data, where they are picked by name.
     kept: [Option<Vec<usize>>; 2],
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(path: &'a Path, opened: &'a mut Opened, options: Options) -> Result<Self> {
+    pub fn new(
+        path: &'a Path,
+        opened: &'a mut Opened,
+        options: Options,
+        points: Option<usize>,
+    ) -> Result<Self> {
         let (picks, is_turned) = (opened.1, options.columns == Some(true));
         let (mut mark, mut decimal_doubt, mut stack) = (Decimal::Point, None, None);
         let mut of_rows = |rows: Vec<_>, doubt: Doubt| {
             let (found, other) = options.decimal.map_or_else(|| decimal(&rows), |stated| (stated, None));
             (mark, decimal_doubt) = (found, doubt.or(other));
-            Table::of_rows(rows, found, path)
+            Table::of_rows(rows, found, points.filter(|_| !is_turned), path)
         };
         let table = match &mut opened.0 {
-            Content::Text(text) => {
+            Content::Text(text, code_page) => {
                 let (rows, doubt) = text::rows(text, path, options.decimal)?;
-                of_rows(rows, doubt)?
+                let mut table = of_rows(rows, doubt)?;
+                table.remarks.extend(code_page.map(|name| format!("taken as {name}")));
+                table
             }
             Content::Cells(rows) => of_rows(std::mem::take(rows), None)?,
             Content::Array(array) => match checked(std::mem::take(array), path)? {
@@ -53,8 +62,32 @@ impl<'a> Draft<'a> {
             },
         };
         let table = if is_turned { table.turned() } else { table };
-        let (header, labels, kept) = Default::default();
-        Ok(Self { path, options, picks, table, stack, decimal: mark, decimal_doubt, header, labels, kept })
+        let (header, labels, last, kept) = Default::default();
+        Ok(Self {
+            path,
+            options,
+            picks,
+            table,
+            stack,
+            decimal: mark,
+            decimal_doubt,
+            header,
+            labels,
+            last,
+            kept,
+        })
+    }
+
+    /// `is_meant` says that a stated `Yes` is about this file, and not only about its partner.
+    pub fn find_header(&mut self, is_meant: bool, context: Context) {
+        self.header = self.table.header(self.options.header, is_meant, context);
+        self.table.trim(self.header.most);
+    }
+
+    pub fn find_labels(&mut self, is_meant: bool, context: Context) {
+        self.labels = self.table.labels(self.header.most, self.options.labels, is_meant, context);
+        let is_open = self.picks.is_none() && matches!(context, Context::Alone | Context::Partner(..));
+        self.last = self.table.doubt_last(self.header.most, self.labels.most).filter(|_| is_open);
     }
 
     pub fn shape(&self) -> &[usize] {
@@ -122,24 +155,20 @@ impl<'a> Draft<'a> {
         }
         let (header, points, names) = (self.header.most, self.points(), self.namings().into_iter().next());
         let mut table = self.table;
-        let (count, width) = table.values.dim();
-        let mut functions = self.kept[0].take().unwrap_or_else(|| (header..count).collect());
-        if functions.is_empty() || points.is_empty() {
+        if header >= table.values.nrows() || points.is_empty() {
             return Err(Error::file(self.path, "nothing is left beside its header and its labels"));
         }
-        let is_spare = |at: &usize| !points.contains(at);
-        let mut labels = Vec::from_iter((0..self.labels.most).filter(is_spare));
-        if labels.is_empty() && points.len() < width {
-            let spare = if self.kept[1].is_some() { 0 } else { table.end() }..width;
-            labels.extend(spare.filter(|&at| table.can_label(header, at)).find(is_spare));
-        }
-        // To predict for the mean of the inputs is a fair thing to ask.
-        let summary = labels
-            .last()
-            .and_then(|&label| table.summary(header, label, !matches!(context, Context::Model(..))));
-        if let Some((row, label)) = summary {
-            table.remarks.push(format!("left out the summary from `{label}` on"));
-            functions.truncate(row - header);
+        let mut is_data = vec![false; table.values.ncols()];
+        points.iter().for_each(|&point| is_data[point] = true);
+        let is_label = |&at: &usize| !is_data[at] && (at < self.labels.most || table.can_label(header, at));
+        let labels = Vec::from_iter((0..is_data.len()).filter(is_label));
+        let unread =
+            (table.end()..is_data.len()).filter(|at| !labels.contains(at) && self.kept[1].is_none()).count();
+        table.remarks.extend((unread > 0).then(|| format!("columns of remarks: {unread}")));
+        let label = labels.iter().copied().rfind(|&at| at < self.labels.most);
+        let functions = self.kept[0].take().unwrap_or_else(|| table.functions(header, label, context));
+        if functions.is_empty() {
+            return Err(Error::file(self.path, "it only repeats its header"));
         }
         table.check(self.path, [&functions, &points])?;
         let column = |&at: &usize| functions.iter().map(|&row| table.text(row, at)).collect();
@@ -157,7 +186,8 @@ impl<'a> Draft<'a> {
             empty_rows: table
                 .empty
                 .iter()
-                .filter_map(|above| Some(above.checked_sub(header)?.min(functions.len())))
+                .filter(|&&above| above >= header)
+                .map(|&above| functions.partition_point(|&row| row < above))
                 .collect(),
             remarks: table.remarks,
             header,

@@ -23,7 +23,7 @@ pub fn read_groups(path: &Path, data: &Data) -> Result<Vec<String>> {
                 format!("the array has the shape {:?}; give one group for each pair", array.shape()),
             ));
         }
-        Content::Text(text) => cells(text::names(&text, path)?),
+        Content::Text(text, _) => cells(text::names(&text, path)?),
         Content::Cells(rows) => cells(rows),
     };
     let groups = in_order(rows, name, data).map_err(|problem| Error::file(path, problem))?;

@@ -11,9 +11,10 @@ pub(super) fn folded(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
 }
 
-/// The same, and for 7, 007 and 7.0. A number too long for a double stays as it is.
+/// The same, and for 7, 007, 7.0 and R's X7. A number too long for a double stays as it is.
 pub(super) fn loosely(text: &str) -> String {
-    let number = text.parse::<f64>().ok().filter(|number| number.abs() < 1e15);
+    let number =
+        text.strip_prefix('X').unwrap_or(text).parse::<f64>().ok().filter(|number| number.abs() < 1e15);
     number.map_or_else(|| folded(text), |number| number.to_string())
 }
 
@@ -36,12 +37,20 @@ pub(super) fn places(wanted: &[String], found: &[String]) -> Result<Vec<usize>, 
 pub(super) fn rows(wanted: &[Vec<String>], found: &[Vec<String>]) -> Result<Vec<usize>, String> {
     let mut pairs = shared(wanted, found);
     if pairs.is_empty() {
-        let pair = (&wanted[wanted.len() - 1][..], &found[found.len() - 1][..]);
+        let variety =
+            |labels: &&Vec<String>| (!numbers_rows(labels), HashSet::<&String>::from_iter(*labels).len());
+        let [wanted, found] =
+            [wanted, found].map(|columns| columns.iter().rev().max_by_key(variety).expect("labels"));
+        let pair = (&wanted[..], &found[..]);
         return under(&SPELLINGS, &[pair]).or_else(|problem| under(&[digits], &[pair]).map_err(|_| problem));
     }
-    // Row numbers say nothing beside other labels, unless those repeat.
+    // Row numbers say nothing beside other labels, and nor does anything beside a label that names each row.
     let all = pairs.clone();
     pairs.retain(|(wanted, found)| !(numbers_rows(wanted) && numbers_rows(found)));
+    let names_each = |labels: &[String]| HashSet::<&String>::from_iter(labels).len() == labels.len();
+    if let Some(&pair) = pairs.iter().find(|(wanted, found)| names_each(wanted) && names_each(found)) {
+        pairs = vec![pair];
+    }
     under(&SPELLINGS, if pairs.is_empty() { &all } else { &pairs })
 }
 

@@ -11,7 +11,7 @@ type Both<'a> = [&'a Draft<'a>; 2];
 /// Fails with all that is in doubt.
 pub(super) fn ask(both: Both) -> Result<()> {
     let questions: Vec<Question> =
-        [decimal, header, labels, stack].iter().filter_map(|topic| topic(both)).collect();
+        [decimal, header, labels, last, stack].iter().filter_map(|topic| topic(both)).collect();
     if questions.is_empty() { Ok(()) } else { Err(Error::Questions(questions)) }
 }
 
@@ -44,6 +44,10 @@ fn labels(both: Both) -> Option<Question> {
         answers.push((turns, "they are the grid, and the functions run along it"));
     }
     Some(Question { problem: problem(both, |draft| draft.labels.doubt.clone())?, answers })
+}
+
+fn last(both: Both) -> Option<Question> {
+    Some(Question { problem: problem(both, |draft| draft.last.clone())?, answers: Vec::new() })
 }
 
 fn stack(both: Both) -> Option<Question> {

@@ -18,22 +18,19 @@ pub fn read_pairs(paths: [impl AsRef<Path>; 2], options: [Options; 2]) -> Result
     let [x, y] = paths.each_ref().map(AsRef::as_ref);
     let (inputs, outputs) = rayon::join(|| source::open(x), || source::open(y));
     let (mut inputs, mut outputs) = (inputs?, outputs?);
-    let drafts =
-        rayon::join(|| Draft::new(x, &mut inputs, options[0]), || Draft::new(y, &mut outputs, options[1]));
+    let drafts = rayon::join(
+        || Draft::new(x, &mut inputs, options[0], None),
+        || Draft::new(y, &mut outputs, options[1], None),
+    );
     let mut drafts = [drafts.0?, drafts.1?];
     // One answer for both files is about the table, if the other is an array.
     let is_meant = |side: usize| !drafts[side].table.is_array() || drafts[1 - side].table.is_array();
     let is_meant = [0, 1].map(is_meant);
-    for side in 0..2 {
-        let partner = Context::Partner(&drafts[1 - side].table, 0);
-        drafts[side].header = drafts[side].table.header(options[side].header, is_meant[side], partner);
-    }
-    for side in 0..2 {
-        let (own, other) = (&drafts[side], &drafts[1 - side]);
-        let partner = Context::Partner(&other.table, other.header.most);
-        drafts[side].labels =
-            own.table.labels(own.header.most, options[side].labels, is_meant[side], partner);
-    }
+    let [x, y] = &mut drafts;
+    x.find_header(is_meant[0], Context::Partner(&y.table, 0));
+    y.find_header(is_meant[1], Context::Partner(&x.table, 0));
+    x.find_labels(is_meant[0], Context::Partner(&y.table, y.header.most));
+    y.find_labels(is_meant[1], Context::Partner(&x.table, x.header.most));
     let picked = drafts.each_mut().map(Draft::pick);
     ask(drafts.each_ref())?;
     picked.into_iter().collect::<Result<()>>()?;
@@ -76,6 +73,10 @@ impl Options {
             draft.points().len() == 1 && [draft.table.values.nrows() - draft.header.most] == *shape;
         let named =
             if names.is_empty() || self.by_position || is_column { Ok(()) } else { draft.find(&names) };
+        // No answer about its margins helps a table that fits only the other way round.
+        if draft.table.values.ncols() < shape[0] && shape.len() == 1 {
+            (draft.header.doubt, draft.labels.doubt) = (None, None);
+        }
         ask([&draft; 2])?;
         let (labels, mut data) = (draft.labels.most, picked.and_then(|()| draft.finish(context))?);
         if data.labels.is_empty() {
@@ -117,11 +118,12 @@ impl Options {
         opened: &'a mut source::Opened,
         context: Context,
     ) -> Result<Draft<'a>> {
-        let mut draft = Draft::new(path, opened, *self)?;
+        let points = if let Context::Model(_, points) = context { Some(points) } else { None };
+        let mut draft = Draft::new(path, opened, *self, points)?;
         // The options of a fit may be passed on as they were, whatever kind of file is predicted for.
-        let is_meant = !draft.table.is_array() || !matches!(context, Context::Model(..));
-        draft.header = draft.table.header(self.header, is_meant, context);
-        draft.labels = draft.table.labels(draft.header.most, self.labels, is_meant, context);
+        let is_meant = !draft.table.is_array() || points.is_none();
+        draft.find_header(is_meant, context);
+        draft.find_labels(is_meant, context);
         Ok(draft)
     }
 }

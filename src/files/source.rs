@@ -12,7 +12,8 @@ use std::path::Path;
 /// What a source holds.
 pub(super) enum Content {
     Array(ArrayD<f64>),
-    Text(String),
+    /// With the name of its code page, if that had to be guessed.
+    Text(String, Option<&'static str>),
     Cells(Vec<Row<'static>>),
 }
 
@@ -78,6 +79,7 @@ fn content<'a>(path: &Path, name: Option<&'a str>) -> Result<Opened<'a>, String>
     } else if matlab::begins(&bytes) || extension == "mat" {
         matlab::array(&bytes, path, name).map(array)
     } else {
-        Ok((Content::Text(bytes::decode(bytes)), name))
+        let (text, code_page) = bytes::decode(bytes);
+        Ok((Content::Text(text, code_page), name))
     }
 }

@@ -234,6 +234,13 @@ fn predict_finds_columns_by_name_and_writes_a_row_for_each_row() {
     let wanted = plain.iter().zip(&labels[1..]).map(|(line, label)| format!("{label},{line}"));
     assert_eq!(predicted("a.csv"), Vec::from_iter(wanted));
 
+    // A large first row is no header, and a point that no row has is a gap.
+    let mut large = new[1..].to_vec();
+    large[0] = large[0].iter().map(|cell| format!("{:.0}.5", 1e4 * cell.parse::<f64>().unwrap())).collect();
+    large.iter_mut().for_each(|row| row[63].clear());
+    save("a.csv", &large);
+    assert_eq!(predicted("a.csv").len(), 5);
+
     new[0][3] = "other".into();
     save("a.csv", &new);
     folder.fails("predict model.npz a.csv --out p.csv", &["lacks `ch3`", "--by-position"]);

@@ -74,6 +74,8 @@ fn each_format_gives_the_same_table() {
     }
     assert_eq!(fixture("book.xlsx:train").unwrap().labels[0][..2], ["2021-03-01", "2021-03-02 06:30:00"]);
 
+    assert_eq!(fixture("book.xlsx:merged").unwrap().labels[0], ["p", "p", "q", "q"]);
+
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     packed.write_all(b"c,a,b\n3,1.5,-2.25\n-1,0.5,4\n7.5,2,0.125\n0.25,-3,1\n").unwrap();
     let (folder, packed) = (Folder::new(), packed.finish().unwrap());
@@ -100,7 +102,7 @@ fn what_is_not_read_gets_the_cause_and_the_way_out() {
         ("mixed.mat:run", ["struct", "fields"]),
         ("sets.h5:wave", ["complex", "real and imaginary"]),
         ("sets.h5:x", ["no data set named `x`", "train/x"]),
-        ("book.xlsx", ["several sheets", "train, typed, wide."]),
+        ("book.xlsx", ["several sheets", "train, typed, wide, merged."]),
         ("book.xlsx:test", ["no sheet named `test`", "notes, train"]),
         ("book.xlsx:wide:a,z", ["lacks `z`", "its columns are"]),
         ("none.csv:a", ["none.csv: ", "os error 2"]),

@@ -238,6 +238,44 @@ fn row_numbers_give_way_to_ids() {
 }
 
 #[test]
+fn the_far_ends_are_not_fitted_either() {
+    let (wanted, names) = (pairs(8), [line(POINTS, |k| (400 + 20 * k).to_string())]);
+    let numbered =
+        || wanted.each_ref().map(|side| table(side, &names, &[("", line(PAIRS, |n| n.to_string()))]));
+    let with_last = |name: &str, cell: fn(usize) -> String| {
+        let mut sides = numbered();
+        for cells in &mut sides {
+            cells
+                .iter_mut()
+                .enumerate()
+                .for_each(|(at, row)| row.push(if at == 0 { name.into() } else { cell(at) }));
+        }
+        // The row numbers stay in order, and the rest is reversed.
+        sides[1][1..].reverse();
+        sides[1][1..].iter_mut().enumerate().for_each(|(at, row)| row[0] = at.to_string());
+        sides
+    };
+    assert!(!asks_of(with_last("who", |n| format!("S{n}")), &wanted));
+    assert!(!asks_of(with_last("id", |n| (3 * n).to_string()), &wanted));
+    let folder = Folder::new();
+    let timed = folder.write("x.csv", csv(&with_last("time", |n| format!("{}.5", n * n))[0]));
+    assert_refused(files::read(timed), &["`time`", "FILE:400..700"]);
+
+    let mut sides =
+        wanted.each_ref().map(|side| table(side, &names, &[("id", line(PAIRS, |n| format!("S{n}")))]));
+    for (cells, side) in sides.iter_mut().zip(&wanted) {
+        cells.insert(12, cells[0].clone());
+        cells.extend(table(
+            &side.std_axis(Axis(0), 1.0).insert_axis(Axis(0)),
+            &[],
+            &[("", vec!["SD".into()])],
+        ));
+        cells.push(vec!["[End]".into()]);
+    }
+    assert!(!asks_of(sides, &wanted));
+}
+
+#[test]
 fn functions_that_run_the_other_way_draw_a_question() {
     let wanted = pairs(5);
     let runs = [line(PAIRS, |n| format!("run{n}"))];

@@ -46,8 +46,10 @@ pub(in crate::files) fn array(
     let values = values(&set).map_err(|error| {
         format!("`{name}` cannot be read: {error}. Save it as plain numbers, with gzip or no compression")
     })?;
-    // MATLAB stores the axes in reverse.
-    Ok(if is_matlab { values.reversed_axes() } else { unpacked(values, &set) })
+    // MATLAB and Octave store the axes in reverse.
+    let variable = name.rsplit_once('/').and_then(|(group, _)| file.group(group).ok());
+    let is_octave = variable.is_some_and(|group| group.attribute("OCTAVE_NEW_FORMAT").is_ok());
+    Ok(if is_matlab || is_octave { values.reversed_axes() } else { unpacked(values, &set) })
 }
 
 /// A data set, or why it is not read.

@@ -45,6 +45,11 @@ fn is_spreadsheet_error(cell: &str) -> bool {
     })
 }
 
+/// Whether the cell is neither a number nor a gap, under a decimal point.
+pub(in crate::files) fn is_text(cell: &str) -> bool {
+    parse(cell, Decimal::Point).is_none()
+}
+
 /// Whether the cell is a number under either mark.
 pub(in crate::files) fn is_number(cell: &str) -> bool {
     parse(cell, Decimal::Point).or_else(|| parse(cell, Decimal::Comma)).is_some_and(|value| !value.is_nan())

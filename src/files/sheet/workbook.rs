@@ -4,7 +4,7 @@ use super::{JOINT, Row};
 use crate::files::arrays::{Item, choose};
 use crate::files::bytes::{Zip, check_size, unzip};
 use crate::limits::FILE_BYTES;
-use calamine::{Data, Range, Reader, SheetType};
+use calamine::{Data, Range, Reader, SheetType, Sheets};
 use std::io::{Cursor, Read};
 use std::path::Path;
 
@@ -26,7 +26,7 @@ pub(in crate::files) fn rows<'a>(
     let sheets = book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let sheets: Vec<String> = sheets.map(|sheet| sheet.name.clone()).collect();
     let mut cells = |sheet: &str| {
-        book.worksheet_range(sheet).map_err(|error| format!("the sheet `{sheet}` cannot be read: {error}"))
+        read(&mut book, sheet).map_err(|error| format!("the sheet `{sheet}` cannot be read: {error}"))
     };
     let parts =
         name.map(|name| name.split_once(':').map_or((name, None), |(sheet, rest)| (sheet, Some(rest))));
@@ -46,6 +46,25 @@ pub(in crate::files) fn rows<'a>(
     let unknown = parts
         .filter(|(_, columns)| columns.is_some() || items.iter().filter(|item| item.is_data).count() > 1);
     Ok((of_sheet(&choose(items, "sheet", path, unknown.map(|(sheet, _)| sheet))?.content?), name))
+}
+
+/// A sheet in which each cell of a merged block has the block's value, as the outer labels of pandas need.
+fn read(book: &mut Sheets<Cursor<&[u8]>>, sheet: &str) -> Result<Range<Data>, calamine::Error> {
+    let mut range = book.worksheet_range(sheet)?;
+    let (Sheets::Xlsx(book), Some(end)) = (book, range.end()) else { return Ok(range) };
+    // Finding the blocks reads the sheet again.
+    if range.rows().skip(1).flatten().any(|cell| *cell == Data::Empty) {
+        for block in book.merge_cells_by_sheet_name(sheet)? {
+            let (Some(value), (top, left)) = (range.get_value(block.start).cloned(), block.start) else {
+                continue;
+            };
+            for row in top..=block.end.0.min(end.0) {
+                (left..=block.end.1.min(end.1))
+                    .for_each(|column| range.set_value((row, column), value.clone()));
+            }
+        }
+    }
+    Ok(range)
 }
 
 /// The library unpacks without a limit, so the sizes that the archive states are checked first.

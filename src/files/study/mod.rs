@@ -97,8 +97,10 @@ impl StudyFile {
     /// Reads a study file, and the files that it names.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let text =
-            bytes::decode(bytes::read(path, limits::STUDY_BYTES)?).replace("\r\n", "\n").replace('\r', "\n");
+        let text = bytes::decode(bytes::read(path, limits::STUDY_BYTES)?)
+            .0
+            .replace("\r\n", "\n")
+            .replace('\r', "\n");
         let document: Document = toml::from_str(&text).map_err(|error| {
             let message = error
                 .message()

@@ -6,20 +6,33 @@ use crate::files::Decimal;
 use crate::files::sheet::Row;
 use crate::limits::check_memory;
 use crate::{Error, Result};
-use ndarray::{Array2, s};
+use ndarray::Array2;
 use rayon::prelude::*;
 use std::path::Path;
 
 impl<'a> Table<'a> {
-    pub fn of_rows(mut rows: Vec<Row<'a>>, decimal: Decimal, path: &Path) -> Result<Self> {
+    /// `points` is the number that each function should have, if that is known.
+    pub fn of_rows(
+        mut rows: Vec<Row<'a>>,
+        decimal: Decimal,
+        points: Option<usize>,
+        path: &Path,
+    ) -> Result<Self> {
         let guess = rows.iter().rev().take(12).map(|row| row.cells().count()).max().unwrap_or(0);
         check_memory(&format!("reading {}", path.display()), (16 * guess + 16) as f64 * rows.len() as f64)?;
         rows.par_iter_mut().for_each(|row| row.parse(decimal, guess));
         let pattern = Pattern::of(&rows).ok_or_else(|| Error::file(path, no_numbers(&rows)))?;
-        let (width, mut remarks) = (pattern.width, pattern.drop_comments(&mut rows));
+        let (width, remarks) = (pattern.width, pattern.drop_comments(&mut rows));
         let header = pattern.take_header(&mut rows, decimal);
         // A blank line has the cells of a table of one column, and of no other.
         rows.retain(|row| !row.filled.is_empty() || row.values.len() > 1 || width == 1);
+        // An instrument may sign off, as with [End].
+        rows.pop_if(|row| {
+            row.values.len() < width
+                && row.filled.len() == 1
+                && !row.cell(0).contains(char::is_numeric)
+                && !row.words.is_empty()
+        });
         let is_ragged = |row: &&Row| {
             !row.filled.is_empty()
                 && row.values.len() != width
@@ -44,9 +57,11 @@ impl<'a> Table<'a> {
             return Err(Error::file(path, "the file holds no rows of numbers"));
         }
 
-        // Columns that are empty throughout are padding, unless the header names them.
+        // Columns that are empty throughout are padding, unless the header names them or a model needs them.
         let indent = kept.iter().map(|row| row.filled.start).min().unwrap_or(0);
         let end = kept.iter().map(|row| row.filled.end.min(width)).max().unwrap_or(width);
+        let is_whole = words == 0 && points == Some(width - usize::from(pattern.words[0]));
+        let (indent, end) = if is_whole { (0, width) } else { (indent, end) };
         let mut values = Array2::from_elem((kept.len(), end - indent), f64::NAN);
         values.outer_iter_mut().into_par_iter().zip(&mut kept).for_each(|(mut values, row)| {
             values
@@ -56,16 +71,7 @@ impl<'a> Table<'a> {
             row.words.retain(|column| (indent..end).contains(column));
         });
         let side = usize::from(pattern.words[indent] && end > indent + 1);
-        let is_notes = |&column: &usize| {
-            let body = || kept[words..].iter().filter(|row| row.words.contains(&column));
-            values.slice(s![words.., column - indent]).iter().all(|value| value.is_nan())
-                && body().next().is_some()
-                && body().all(|row| row.cell(column).starts_with(char::is_alphabetic))
-        };
-        let notes = (indent + side + 1..end).rev().take_while(is_notes).count();
-        remarks
-            .extend((notes > 0).then(|| format!("columns of words at the end, which are not data: {notes}")));
-        Ok(Self { values, words: [words, side], notes, empty, remarks, rows: kept, indent, is_turned: false })
+        Ok(Self { values, words: [words, side], empty, remarks, rows: kept, indent, ..Self::default() })
     }
 }
 

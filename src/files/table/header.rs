@@ -3,9 +3,9 @@
 use super::margins::{APART, Context, EVEN, FAR, Look, ROUND, SORTED, Span, announces};
 use super::signs::{Signs, is_count, is_monotone};
 use super::{FUNCTIONS, POINTS, Table};
+use crate::files::Margin;
 use crate::files::matching::loosely;
-use crate::files::sheet::number::parse;
-use crate::files::{Decimal, Margin};
+use crate::files::sheet::number::is_text;
 use ndarray::s;
 use std::collections::HashSet;
 
@@ -28,8 +28,7 @@ impl Table<'_> {
 
     fn row(&self, at: usize, context: Context) -> Look {
         let (side, corner) = (self.words[1], self.text(at, 0));
-        let is_word = |cell: &str| parse(cell, Decimal::Point).is_none();
-        let is_named = side == 0 && is_word(&corner) && corner.starts_with(char::is_alphabetic);
+        let is_named = side == 0 && is_text(&corner) && corner.starts_with(char::is_alphabetic);
         let rows = self.values.slice(s![at.., side..]);
         // Row numbers may have a number for their corner too.
         let is_numbered = rows.nrows() >= 5 && rows.ncols() > 1 && is_count(rows.column(0).iter().copied());
@@ -37,7 +36,7 @@ impl Table<'_> {
         let Signs { length, others, is_monotone, .. } = signs;
         if length == 0 {
             // Units under a header of numbers, or the row in which pandas names its index.
-            let is_units = self.texts(FUNCTIONS, at).skip(side.max(1)).any(|cell| is_word(&cell))
+            let is_units = self.texts(FUNCTIONS, at).skip(side.max(1)).any(|cell| is_text(&cell))
                 && !corner.contains(|c: char| c.is_ascii_digit());
             let names_index = !corner.is_empty() && (at > 1 || is_named || announces(&corner));
             return if at > 0 && !self.is_array() && (is_units || names_index) {
@@ -62,9 +61,17 @@ impl Table<'_> {
         let starts_at_zero =
             is_first && signs.has_fractions && rows.row(0).iter().find(|value| !value.is_nan()) == Some(&0.0);
         let is_lone = is_first && length >= 5 && signs.excess[1] > 2.0 * APART;
+        // What is given to a model may well be larger than the rest, and is named as unfamiliar then.
+        let is_new = matches!(context, Context::Model(..));
+        let is_far_grid = is_round && (is_monotone || signs.is_whole())
+            || is_monotone
+                && is_first
+                && length >= 5
+                && others >= 8
+                && !matches!(context, Context::Model([], _));
         let look = if has_corner && (is_monotone && is_first || is_even || is_round)
             || is_even && (signs.distance > APART || counts && (is_first || is_round))
-            || !is_plain && is_apart && (is_round || is_monotone && is_first && length >= 5 && others >= 8)
+            || is_apart && is_far_grid && !is_plain
         {
             Look::Clear
         } else if self.is_array() {
@@ -74,7 +81,7 @@ impl Table<'_> {
             if length == 2 { Look::Clear } else { ROUND }
         } else if is_even && (length >= 5 || starts_at_zero) {
             EVEN
-        } else if is_plain {
+        } else if is_plain || is_new && !is_monotone {
             Look::Data
         } else if is_round {
             ROUND
@@ -123,7 +130,9 @@ impl Table<'_> {
     /// The coordinates of these points, if a row of the header has them in order.
     pub fn grid(&self, header: usize, points: &[usize]) -> Option<Vec<f64>> {
         let row = |at: usize| Vec::from_iter(points.iter().map(|&point| self.values[[at, point]]));
-        (0..header).map(row).find(|grid| is_monotone(grid) && grid.iter().all(|point| point.is_finite()))
+        (0..header)
+            .map(row)
+            .find(|grid| grid.len() > 1 && is_monotone(grid) && grid.iter().all(|point| point.is_finite()))
     }
 }
 

@@ -4,6 +4,7 @@ use super::margins::{APART, Context, EVEN, FAR, Look, SORTED, Span, announces};
 use super::signs::{Signs, is_count, is_monotone, smoother};
 use super::{FUNCTIONS, POINTS, Table};
 use crate::files::Margin;
+use crate::files::sheet::number::is_text;
 use ndarray::{Axis, s};
 use std::collections::{HashMap, HashSet};
 
@@ -44,21 +45,35 @@ impl Table<'_> {
         span
     }
 
-    /// Whether a column can name the functions, wherever it stands.
+    /// Whether a column that is not data can help to name the functions: words that vary and leave none out, or ids.
     pub fn can_label(&self, header: usize, at: usize) -> bool {
-        let name = self.text(header.saturating_sub(1), at);
-        self.is_words(at) && !self.repeats(header, at) || header > 0 && !name.is_empty() && announces(&name)
+        let name = header.checked_sub(1).map(|row| self.text(row, at));
+        let texts = || HashSet::<String>::from_iter(self.sample(header, at));
+        name.is_some_and(|name| !name.is_empty() && announces(&name))
+            || self.is_words(at)
+                && Some(texts()).is_some_and(|texts| {
+                    !texts.contains("") && texts.len() > usize::from(self.values.nrows() > header + 1)
+                })
     }
 
     fn column(&self, at: usize, header: usize, context: Context) -> Look {
         let signs = Signs::of(self.values.slice(s![header.., at..]).t());
-        let look =
-            self.by_text(at, header, &signs).unwrap_or_else(|| self.by_values(at, header, &signs, context));
+        let is_apart = header > 0 && is_named_apart(&self.row_of_names(header - 1)[..self.end()], at);
+        let look = self
+            .by_text(at, header, &signs)
+            .unwrap_or_else(|| self.by_values(at, header, &signs, is_apart, context));
         // Two columns of a few different values have the same ones by chance.
         let in_any_order = signs.distinct >= 8 || matches!(look, Look::Open(_));
         let weighed = self.weighed(look, &signs, self.is_shared(POINTS, at, header, in_any_order, context));
         // Times in both files may as well be the grid of functions in columns.
-        let may_be_grid = || signs.is_monotone && self.smoother(header, at + 1) != Some(POINTS);
+        let is_across = |table: &Table, header| {
+            table.smoother(header, (at + 1).min(table.values.ncols())) == Some(POINTS)
+        };
+        let may_be_grid = || {
+            signs.is_monotone
+                && !is_across(self, header)
+                && !matches!(context, Context::Partner(partner, other) if is_across(partner, other))
+        };
         if matches!(look, Look::Open(_)) && may_be_grid() { look } else { weighed }
     }
 
@@ -76,8 +91,13 @@ impl Table<'_> {
             let grid = self.values.slice(s![row, at + 1..self.end()]);
             self.values[[row, at]].is_nan() && grid.iter().rev().take(3).all(|point| point.is_finite())
         });
-        let texts: HashSet<String> = self.sample(header, at).take(20).collect();
-        let has_letters = self.is_words(at) && texts.iter().any(|text| text.contains(char::is_alphanumeric));
+        // A column without numbers may be a point that was never measured, and has only marks for gaps then.
+        let texts = HashSet::<String>::from_iter(self.sample(header, at).take(if signs.length == 0 {
+            SAMPLE
+        } else {
+            20
+        }));
+        let has_letters = texts.iter().any(|text| is_text(text) && text.contains(char::is_alphanumeric));
         if signs.length == 0 && (has_letters || texts.len() > 2) {
             Some(Look::Words)
         } else if is_announced
@@ -86,15 +106,20 @@ impl Table<'_> {
         {
             Some(Look::Clear)
         } else {
-            has_letters.then_some(Look::Open("has more words than numbers"))
+            (has_letters && self.is_words(at)).then_some(Look::Open("has more words than numbers"))
         }
     }
 
-    fn by_values(&self, at: usize, header: usize, signs: &Signs, context: Context) -> Look {
+    pub(super) fn by_values(
+        &self,
+        at: usize,
+        header: usize,
+        signs: &Signs,
+        is_named_apart: bool,
+        context: Context,
+    ) -> Look {
         let &Signs { length, distinct, .. } = signs;
         let are_ids = signs.is_whole() && distinct == length && length >= 5;
-        let is_named_apart =
-            || header > 0 && is_named_apart(&self.row_of_names(header - 1)[..self.end()], at);
         if are_ids && signs.counts && (at == 0 || signs.is_round || signs.is_even) {
             Look::Clear
         } else if self.is_array() {
@@ -111,11 +136,13 @@ impl Table<'_> {
             Look::Level
         } else if length < 8 && !are_ids {
             Look::Data
-        } else if signs.is_sorted && distinct >= 8 || at > 0 && self.rises_within(header, at) {
+        } else if signs.is_sorted && distinct >= 8 && (header == 0 || is_named_apart || signs.jump > 2.0)
+            || at > 0 && self.rises_within(header, at)
+        {
             SORTED
         } else if signs.is_whole() && signs.is_coarse && at > 0 {
             Look::Open("has only a few different values, unlike the others")
-        } else if signs.excess[1] > 2.0 * APART && signs.others >= 4 || signs.jump > 2.0 && is_named_apart() {
+        } else if signs.excess[1] > 2.0 * APART && signs.others >= 4 || signs.jump > 2.0 && is_named_apart {
             FAR
         } else {
             Look::Data
@@ -166,9 +193,7 @@ impl Table<'_> {
     /// Whether a column of labels may be a grid: dates or times, or numbers in order that are not just the rows' own.
     fn is_axis(&self, header: usize, at: usize) -> bool {
         let values = self.values.slice(s![header.., at]).to_vec();
-        let is_time = |cell: String| {
-            cell.starts_with(|c: char| c.is_ascii_digit()) && cell.contains(['-', '/', ':', '.'])
-        };
+        let is_time = |cell: String| cell.starts_with(|c: char| c.is_ascii_digit());
         let grid = self.grid(header, &Vec::from_iter(at + 1..self.values.ncols()));
         let is_named = header > 0 && !announces(&self.text(header - 1, at));
         let is_ordered = match values.first() {
@@ -180,7 +205,7 @@ impl Table<'_> {
 }
 
 /// Whether the names after this one differ only in their numbers, and it is not one of them.
-fn is_named_apart(names: &[String], at: usize) -> bool {
+pub(super) fn is_named_apart(names: &[String], at: usize) -> bool {
     let mut stems = names.iter().skip(at).map(|name| name.replace(|c: char| !c.is_alphabetic(), ""));
     let (own, next) = (stems.next(), stems.next());
     own != next && stems.all(|stem| Some(stem) == next)

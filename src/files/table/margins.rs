@@ -55,7 +55,6 @@ pub(super) const ROUND: Look = Look::Open("has rounder numbers than the others")
 pub(super) const FAR: Look = Look::Open("lies far from the others");
 
 impl Table<'_> {
-    /// `is_meant` says that a stated `Yes` is about this table, and not only about its partner.
     pub(super) fn span(
         &self,
         axis: Axis,

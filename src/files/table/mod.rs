@@ -1,12 +1,12 @@
 //! A rectangle of cells, and which of them are data.
 
 mod body;
+mod ends;
 mod header;
 mod labels;
 mod margins;
 mod pattern;
 mod signs;
-mod summary;
 
 pub(super) use margins::{Context, Span};
 pub(super) use signs::{is_count, is_even, smoother};
@@ -27,8 +27,8 @@ pub(super) struct Table<'a> {
     pub values: Array2<f64>,
     /// For each axis, how many lines at its start are words.
     words: [usize; 2],
-    /// The columns at the end that are words, such as remarks.
-    notes: usize,
+    /// The columns at the end that are not data.
+    trailing: usize,
     /// For each row of nothing but separators, the number of rows above it.
     pub empty: Vec<usize>,
     /// What was left out, or might have been expected to be.
@@ -55,14 +55,12 @@ impl Table<'_> {
         let inner = self.empty.drain(..).filter(|&above| above < self.values.nrows()).count();
         self.remarks.extend((inner > 0).then(|| format!("empty rows skipped: {inner}")));
         self.words.reverse();
-        self.values.slice_axis_inplace(Axis(1), (..self.end()).into());
-        self.notes = 0;
         Self { values: self.values.reversed_axes(), is_turned: true, ..self }
     }
 
     /// Past the last point that may be data.
     pub fn end(&self) -> usize {
-        self.values.ncols() - self.notes
+        self.values.ncols() - self.trailing
     }
 
     /// The axis that counts the file's columns.
