@@ -2,10 +2,11 @@
 
 use super::draft::Draft;
 use super::questions::ask;
-use super::table::Context;
+use super::table::{Context, is_monotone};
 use super::{Answer, Data, Margin, Options, Question, align, source};
 use crate::fit::{Model, Side};
 use crate::{Error, Result};
+use ndarray::Axis;
 use std::path::Path;
 
 /// Reads a table or an array in any of the formats of `docs/files.md`. `FILE:NAME` picks from what the file holds.
@@ -42,7 +43,23 @@ pub fn read_pairs(paths: [impl AsRef<Path>; 2], options: [Options; 2]) -> Result
     let (mut inputs, mut outputs) = (inputs?, outputs?);
     outputs.options.by_position |= is_one_table;
     align(&mut inputs, &mut outputs)?;
+    refuse_last_grid([&inputs, &outputs])?;
     Ok([inputs, outputs])
+}
+
+/// A header may stand last, where no option reaches it. It alone rises steadily and is the same in both files.
+fn refuse_last_grid(both: [&Data; 2]) -> Result<()> {
+    let is_grid = |row: usize| {
+        let [x, y] = both.map(|data| data.values.index_axis(Axis(0), row));
+        x.len() >= 8 && x == y && is_monotone(&Vec::from_iter(x.iter().copied()))
+    };
+    match both[0].count().checked_sub(2) {
+        Some(before) if is_grid(before + 1) && !is_grid(before) => Err(Error::file(
+            &both[0].path,
+            "its last function is the same in the outputs, and looks like the grid; move it to the front, or leave it out",
+        )),
+        _ => Ok(()),
+    }
 }
 
 impl Options {

@@ -260,6 +260,10 @@ fn the_far_ends_are_not_fitted_either() {
     let folder = Folder::new();
     let timed = folder.write("x.csv", csv(&with_last("time", |n| format!("{}.5", n * n))[0]));
     assert_refused(files::read(timed), &["`time`", "FILE:400..700"]);
+    let paths = [0, 1].map(|side| {
+        folder.write(&format!("{side}.csv"), csv(&table(&wanted[side], &[], &[])) + &csv(&names.to_vec()))
+    });
+    assert_refused(files::read_pairs(paths, Default::default()), &["last function", "grid"]);
 
     let mut sides =
         wanted.each_ref().map(|side| table(side, &names, &[("id", line(PAIRS, |n| format!("S{n}")))]));

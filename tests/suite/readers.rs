@@ -80,6 +80,7 @@ fn what_was_read_is_said() {
         read("1 234\t2 345\n3 456\t1 002\n").unwrap().values,
         array![[1234.0, 2345.0], [3456.0, 1002.0]].into_dyn()
     );
+    assert_eq!(read("Run 7\n\nid;400;500\na;1.234;2.345\nb;3.456;1.002\n").unwrap().values[[0, 0]], 1.234);
     let errors = read("#NV;2,5\n1,5;#DIV/0!\n#Н/Д;0,5\n").unwrap();
     assert_eq!(errors.to_string(), "3 curves of 2 points; 3 gaps in 3 of them");
     assert_eq!(read("y\n1,5\n2,05\n-3,25\n").unwrap().values, array![[1.5], [2.05], [-3.25]].into_dyn());

@@ -85,6 +85,7 @@ pub(in crate::files) fn decimal(rows: &[Row]) -> (Decimal, Doubt) {
 /// Whether a column has both 1.234 and 987. What writes three decimals writes them everywhere.
 fn mixes_whole_numbers(rows: &[Row]) -> bool {
     let is_mixed = |(a, b): (&str, &str)| a.contains('.') != b.contains('.') && is_number(a) && is_number(b);
-    // The first row may be a header of whole numbers.
-    rows.windows(2).skip(1).any(|pair| pair[0].cells().zip(pair[1].cells()).any(is_mixed))
+    // A header may have whole numbers.
+    let mut pairs = rows.windows(2).skip_while(|pair| !pair[0].punctuated().any(is_number));
+    pairs.any(|pair| pair[0].cells().zip(pair[1].cells()).any(is_mixed))
 }

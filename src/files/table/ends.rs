@@ -13,9 +13,10 @@ const SUMMARIES: usize = 6;
 
 /// What such a row may hold, and how far off it may be, as a share of the column's spread. All but the total lie where
 /// data do, and must fit closely.
-const STATISTICS: [(Statistic, f64); 7] = [
+const STATISTICS: [(Statistic, f64); 8] = [
     (|values| values.sum(), 0.01),
     (|values| values.sum() / values.len() as f64, 0.001),
+    (|values| values.std(0.0), 0.001),
     (|values| values.std(1.0), 0.001),
     (|values| values.len() as f64, 0.0),
     (|values| values.fold(f64::MAX, |least, &value| least.min(value)), 0.0),

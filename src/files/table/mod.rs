@@ -9,7 +9,7 @@ mod pattern;
 mod signs;
 
 pub(super) use margins::{Context, Span};
-pub(super) use signs::{is_count, is_even, smoother};
+pub(super) use signs::{is_count, is_even, is_monotone, smoother};
 
 use super::sheet::Row;
 use crate::{Error, Result};
