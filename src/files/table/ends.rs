@@ -61,7 +61,10 @@ impl Table<'_> {
             !matches!(self.by_values(0, header, &signs, true, Context::Alone), Look::Data | Look::Level);
         (is_odd && is_named_apart(&names, 0)).then(|| {
             let (first, before, own) = (&names[names.len() - 1], &names[1], &names[0]);
-            format!("its last column, `{own}`, is unlike the others. Pick the data as FILE:{first}..{before}, or as FILE:{first}..{own}")
+            format!(
+                "its last column, `{own}`, is unlike the others. Pick the data as FILE:{first}..{before}, or as \
+                 FILE:{first}..{own}"
+            )
         })
     }
 
