@@ -71,11 +71,15 @@ impl Table<'_> {
     /// The functions under the header, without its repeats in files that were joined, and without a summary at the end.
     pub fn functions(&mut self, header: usize, label: Option<usize>, context: Context) -> Vec<usize> {
         let (count, last) = (self.values.nrows(), self.end() - 1);
-        let texts = |row: usize| self.texts(FUNCTIONS, row).skip(self.words[1]);
+        let is_new = matches!(context, Context::Model(..));
+        // In columns, each function may have its own copy of the grid, under its own label.
+        let texts =
+            |row: usize| self.texts(FUNCTIONS, row).skip(if self.is_turned { self.words[1] } else { 0 });
         let repeats = |row: usize, own: usize| {
-            last > 1
-                && self.values[[row, last]].total_cmp(&self.values[[own, last]]).is_eq()
-                && texts(row).eq(texts(own))
+            let value = self.values[[own, last]];
+            // A few numbers may be the same by chance, and a new input may be the ramp.
+            let can_tell = value.is_nan() || last >= 7 && !is_new;
+            can_tell && self.values[[row, last]].total_cmp(&value).is_eq() && texts(row).eq(texts(own))
         };
         let mut functions =
             Vec::from_iter((header..count).filter(|&row| !(0..header).any(|own| repeats(row, own))));
@@ -83,8 +87,7 @@ impl Table<'_> {
         self.remarks.extend((repeated > 0).then(|| format!("repeats of the header: {repeated}")));
 
         // To predict for the mean or the extremes is a fair thing to ask.
-        let statistics =
-            &STATISTICS[..if matches!(context, Context::Model(..)) { 1 } else { STATISTICS.len() }];
+        let statistics = &STATISTICS[..if is_new { 1 } else { STATISTICS.len() }];
         // Among fewer than four rows, one may well be the sum of the others by design.
         let mut places = functions.len().saturating_sub(SUMMARIES).max(4)..functions.len();
         if let Some(label) = label.filter(|_| !self.is_turned)

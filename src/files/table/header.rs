@@ -14,14 +14,14 @@ impl Table<'_> {
         let has_names = |at: usize| match context {
             Context::Model(known @ [_, _, ..], _) if !self.is_array() => {
                 let names: HashSet<String> = self.row_of_names(at).iter().map(|name| loosely(name)).collect();
-                2 * known.iter().filter(|name| names.contains(&loosely(name))).count() > known.len()
+                known.iter().all(|name| names.contains(&loosely(name)))
             }
             _ => false,
         };
         self.span(FUNCTIONS, stated, is_meant, |at| match self.row(at, context) {
-            _ if has_names(at) => Look::Words,
             // The model was fitted under this header, and what follows it is new.
             Look::Open(_) if (0..at).any(has_names) => Look::Data,
+            _ if has_names(at) && !(0..at).any(has_names) => Look::Words,
             look => look,
         })
     }
