@@ -66,18 +66,15 @@ impl Data {
     /// Makes a function without values of each empty row that has fewer than `end` functions above it.
     pub(super) fn count_empty_rows(&mut self, end: usize) {
         let counted = self.empty_rows.partition_point(|&above| above < end);
-        let places = self.empty_rows.drain(..counted).enumerate().map(|(earlier, above)| above + earlier);
-        let (mut places, mut kept) = (places.peekable(), 0..);
-        let rows = (0..self.values.len_of(Axis(0)) + counted).map(|row| match places.next_if_eq(&row) {
-            Some(_) => None,
-            None => kept.next(),
-        });
-        let rows = Vec::from_iter(rows);
-        drop(places);
-        self.empty_rows.iter_mut().for_each(|above| *above += counted);
-        if counted > 0 {
-            self.select(&rows);
+        if counted == 0 {
+            return;
         }
+        let places = Vec::from_iter(
+            self.empty_rows.drain(..counted).enumerate().map(|(earlier, above)| above + earlier),
+        );
+        self.empty_rows.iter_mut().for_each(|above| *above += counted);
+        let function = |row: usize| places.binary_search(&row).err().map(|empty_above| row - empty_above);
+        self.select(&Vec::from_iter((0..self.count() + counted).map(function)));
     }
 
     /// Keeps these functions, in this order. `None` is one without values.
@@ -97,14 +94,12 @@ impl Data {
             let uneven = if grid.len() > 2 && !is_even(grid) { ", uneven but taken as even" } else { "" };
             format!(" (grid from {} to {}{uneven})", grid[0], grid[grid.len() - 1])
         });
-        let margin = |count: usize, name: &str, lines: &str| match count {
+        let margin = |count: usize, name: &str| match count {
             0 => String::new(),
             1 => format!("; {name}"),
-            _ => format!("; {count} {lines} of {name}"),
+            _ => format!("; {count} lines of {name}"),
         };
-        margin(self.header, "header", "lines")
-            + &grid.unwrap_or_default()
-            + &margin(self.labels.len(), "labels", "lines")
+        margin(self.header, "header") + &grid.unwrap_or_default() + &margin(self.labels.len(), "labels")
     }
 }
 

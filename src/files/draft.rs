@@ -86,8 +86,9 @@ impl<'a> Draft<'a> {
 
     pub fn find_labels(&mut self, is_meant: bool, context: Context) {
         self.labels = self.table.labels(self.header.most, self.options.labels, is_meant, context);
-        let is_open = self.picks.is_none() && matches!(context, Context::Alone | Context::Partner(..));
-        self.last = self.table.doubt_last(self.header.most, self.labels.most).filter(|_| is_open);
+        if self.picks.is_none() && matches!(context, Context::Alone | Context::Partner(..)) {
+            self.last = self.table.doubt_last(self.header.most, self.labels.most);
+        }
     }
 
     pub fn shape(&self) -> &[usize] {

@@ -3,9 +3,9 @@
 use super::matching::{self, folded, numbers_rows, picked, shared};
 use super::sheet::{Row, text};
 use super::source::{self, Content};
-use super::{Data, Decimal};
+use super::{Data, Decimal, variety};
 use crate::{Error, Result};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 
 /// The group of each function in `data`, from a vector, or a column of a table, which `FILE:NAME` may pick.
@@ -88,11 +88,10 @@ fn in_order(mut rows: Vec<Vec<String>>, name: Option<&str>, data: &Data) -> Resu
 /// The column that holds the groups: the one whose names repeat, but are not all the same, nor the data's labels.
 fn of_groups(columns: &[Vec<String>], data: &Data) -> Result<usize, String> {
     // The first cell may be a header.
-    let variety = |at: usize| HashSet::<&String>::from_iter(columns[at].iter().skip(1)).len();
-    let repeats = |at: usize| HashSet::<&String>::from_iter(&columns[at]).len() < columns[at].len();
-    let mut found = Vec::from_iter(
-        (0..columns.len()).filter(|&at| repeats(at) && (variety(at) > 1 || columns.len() < 3)),
-    );
+    let varies = |at: usize| variety(columns[at].iter().skip(1)) > 1;
+    let repeats = |at: usize| variety(&columns[at]) < columns[at].len();
+    let mut found =
+        Vec::from_iter((0..columns.len()).filter(|&at| repeats(at) && (varies(at) || columns.len() < 3)));
     if found.len() > 1 {
         found.retain(|&at| shared(&data.labels, &columns[at..=at]).is_empty());
     }

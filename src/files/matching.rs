@@ -1,7 +1,7 @@
 //! Finding labels and names among others, which another program may have spelt another way.
 
-use super::listed;
 use super::table::is_count;
+use super::{listed, variety};
 use std::collections::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
@@ -37,17 +37,16 @@ pub(super) fn places(wanted: &[String], found: &[String]) -> Result<Vec<usize>, 
 pub(super) fn rows(wanted: &[Vec<String>], found: &[Vec<String>]) -> Result<Vec<usize>, String> {
     let mut pairs = shared(wanted, found);
     if pairs.is_empty() {
-        let variety =
-            |labels: &&Vec<String>| (!numbers_rows(labels), HashSet::<&String>::from_iter(*labels).len());
+        let telling = |labels: &&Vec<String>| (!numbers_rows(labels), variety(*labels));
         let [wanted, found] =
-            [wanted, found].map(|columns| columns.iter().rev().max_by_key(variety).expect("labels"));
+            [wanted, found].map(|columns| columns.iter().rev().max_by_key(telling).expect("labels"));
         let pair = (&wanted[..], &found[..]);
         return under(&SPELLINGS, &[pair]).or_else(|problem| under(&[digits], &[pair]).map_err(|_| problem));
     }
     // Row numbers say nothing beside other labels, and nor does anything beside a label that names each row.
     let all = pairs.clone();
     pairs.retain(|(wanted, found)| !(numbers_rows(wanted) && numbers_rows(found)));
-    let names_each = |labels: &[String]| HashSet::<&String>::from_iter(labels).len() == labels.len();
+    let names_each = |labels: &[String]| variety(labels) == labels.len();
     if let Some(&pair) = pairs.iter().find(|(wanted, found)| names_each(wanted) && names_each(found)) {
         pairs = vec![pair];
     }
@@ -90,14 +89,14 @@ fn under(spellings: &[Spelling], columns: &[(&[String], &[String])]) -> Result<V
             Vec::from_iter((0..columns[0].len()).map(key))
         })
     };
-    let (typed, variety) =
-        (keys(str::to_string), |keys: &[String]| HashSet::<&String>::from_iter(keys).len());
+    let typed = keys(str::to_string);
+    let kinds = typed.each_ref().map(variety);
     let mut problem = String::from("some differ only in their spelling");
     for &spelling in spellings {
         let [wanted, found] = keys(spelling);
         let mut places = HashMap::<_, Vec<usize>>::new();
         found.iter().enumerate().for_each(|(place, key)| places.entry(key).or_default().push(place));
-        if variety(&wanted) < variety(&typed[0]) || places.len() < variety(&typed[1]) {
+        if variety(&wanted) < kinds[0] || places.len() < kinds[1] {
             break;
         } else if wanted == found {
             return Ok((0..wanted.len()).collect());

@@ -34,6 +34,11 @@ fn extension(path: &std::path::Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// How many different items there are.
+fn variety<T: std::hash::Hash + Eq>(items: impl IntoIterator<Item = T>) -> usize {
+    std::collections::HashSet::<T>::from_iter(items).len()
+}
+
 /// The first few names, for a message.
 fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut names = names.into_iter();

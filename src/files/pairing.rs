@@ -1,10 +1,10 @@
 //! Matching the rows of two files.
 
 use super::matching::{rows, shared};
-use super::{Answer, Data, Margin, Question};
+use super::{Answer, Data, Margin, Question, variety};
 use crate::error::ensure;
 use crate::{Error, Result};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 /// Puts the outputs in the order of the inputs, and says whether that moved any.
 ///
@@ -21,7 +21,7 @@ pub fn align(inputs: &mut Data, outputs: &mut Data) -> Result<bool> {
     if !by_label || inputs.labels == outputs.labels {
         return Ok(false);
     }
-    let once = |order: Vec<usize>| match HashSet::<&usize>::from_iter(&order).len() == order.len() {
+    let once = |order: Vec<usize>| match variety(&order) == order.len() {
         true => Ok(order),
         false => Err("one of those appears twice".into()),
     };

@@ -111,6 +111,9 @@ fn separator(lines: &[Line]) -> char {
 
 /// One column of 1,5 or of 1 234 looks like two. It is one if only that explains a leading zero or a short line.
 fn one_column(lines: &[Line], separator: char, stated: Option<Decimal>) -> (char, Doubt) {
+    if !matches!(separator, ',' | ' ') {
+        return (separator, None);
+    }
     let filled =
         || lines.iter().map(|&(number, line)| (number, line.trim())).filter(|(_, line)| !line.is_empty());
     let titles = filled()
@@ -125,9 +128,7 @@ fn one_column(lines: &[Line], separator: char, stated: Option<Decimal>) -> (char
         titles.last().is_some_and(|(_, line)| separator == ',' && line.contains(',') && !is_marked(line));
     let (point, comma) = (is_one(Decimal::Point), is_one(Decimal::Comma));
     let example = body().find(|(_, line)| line.contains(separator));
-    let Some((line, example)) =
-        example.filter(|_| ", ".contains(separator) && (point || comma) && !is_headed)
-    else {
+    let Some((line, example)) = example.filter(|_| (point || comma) && !is_headed) else {
         return (separator, None);
     };
     let is_padded =

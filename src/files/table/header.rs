@@ -3,9 +3,9 @@
 use super::margins::{APART, Context, EVEN, FAR, Look, ROUND, SORTED, Span, announces};
 use super::signs::{Signs, is_count, is_monotone};
 use super::{FUNCTIONS, POINTS, Table};
-use crate::files::Margin;
 use crate::files::matching::loosely;
 use crate::files::sheet::number::is_text;
+use crate::files::{Margin, variety};
 use ndarray::s;
 use std::collections::HashSet;
 
@@ -18,11 +18,13 @@ impl Table<'_> {
             }
             _ => false,
         };
-        self.span(FUNCTIONS, stated, is_meant, |at| match self.row(at, context) {
-            // The model was fitted under this header, and what follows it is new.
-            Look::Open(_) if (0..at).any(has_names) => Look::Data,
-            _ if has_names(at) && !(0..at).any(has_names) => Look::Words,
-            look => look,
+        self.span(FUNCTIONS, stated, is_meant, |at| {
+            match ((0..=at).find(|&row| has_names(row)), self.row(at, context)) {
+                (Some(named), _) if named == at => Look::Words,
+                // The model was fitted under this header, and what follows it is new.
+                (Some(_), Look::Open(_)) => Look::Data,
+                (_, look) => look,
+            }
         })
     }
 
@@ -121,8 +123,7 @@ impl Table<'_> {
         }
         namings.extend((header > 1).then_some(joined));
         namings.sort_by_cached_key(|names| {
-            let distinct: HashSet<&String> = names[labels..].iter().filter(|name| !name.is_empty()).collect();
-            std::cmp::Reverse(distinct.len())
+            std::cmp::Reverse(variety(names[labels..].iter().filter(|name| !name.is_empty())))
         });
         namings
     }

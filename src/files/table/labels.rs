@@ -48,12 +48,11 @@ impl Table<'_> {
     /// Whether a column that is not data can help to name the functions: words that vary and leave none out, or ids.
     pub fn can_label(&self, header: usize, at: usize) -> bool {
         let name = header.checked_sub(1).map(|row| self.text(row, at));
-        let texts = || HashSet::<String>::from_iter(self.sample(header, at));
-        name.is_some_and(|name| !name.is_empty() && announces(&name))
-            || self.is_words(at)
-                && Some(texts()).is_some_and(|texts| {
-                    !texts.contains("") && texts.len() > usize::from(self.values.nrows() > header + 1)
-                })
+        let tell_apart = || {
+            let texts = HashSet::<String>::from_iter(self.sample(header, at));
+            !texts.contains("") && texts.len() > usize::from(self.values.nrows() > header + 1)
+        };
+        name.is_some_and(|name| !name.is_empty() && announces(&name)) || self.is_words(at) && tell_apart()
     }
 
     fn column(&self, at: usize, header: usize, context: Context) -> Look {
