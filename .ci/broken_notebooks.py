@@ -12,6 +12,11 @@ BROKEN = {
     "compile error": ('let count: u32 = "three";', "mismatched types"),
     "false claim": ('assert!(1 + 1 == 3, "arithmetic");', "arithmetic"),
     "returned error": ('"three".parse::<u32>()?;', "invalid digit"),
+    # Longer than the kernel takes to call a cell done, and far shorter than it takes to compile the next.
+    "late error": (
+        'std::thread::spawn(|| { std::thread::sleep(std::time::Duration::from_millis(20)); panic!("too late") });',
+        "too late",
+    ),
 }
 
 

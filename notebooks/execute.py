@@ -10,10 +10,29 @@ from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
+from nbclient.util import run_sync
 from nbformat import NotebookNode
 
 HERE = Path(__file__).parent
 LARGEST_BYTES = 1_000_000
+MARK = "end of the cell's output"
+
+
+def late_outputs(client: NotebookClient) -> list[NotebookNode]:
+    """The kernel may call a cell done before it has passed on what the cell printed.
+
+    Each stream keeps its order, so a mark that is printed next arrives behind the rest.
+    """
+    assert client.kc is not None
+    client.kc.execute(f'println!("{MARK}"); eprintln!("{MARK}");')
+    outputs, waiting = [], {"stdout", "stderr"}
+    while waiting:
+        message = run_sync(client.kc.iopub_channel.get_msg)(timeout=client.timeout)
+        if message["msg_type"] == "stream" and MARK in message["content"]["text"]:
+            waiting.remove(message["content"]["name"])
+        elif message["msg_type"] == "stream":
+            outputs.append(nbformat.v4.output_from_msg(message))
+    return outputs
 
 
 def failures(cell: NotebookNode) -> list[str]:
@@ -48,6 +67,8 @@ def execute(path: Path, save: bool) -> bool:
             start = time.perf_counter()
             client.execute_cell(cell, index, execution_count=len(seconds) + 1)
             seconds.append(time.perf_counter() - start)
+            if all(output.output_type != "error" for output in cell.outputs):
+                cell.outputs += late_outputs(client)
             for output in cell.outputs:
                 if "execution_count" in output:
                     output.execution_count = cell.execution_count
