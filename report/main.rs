@@ -36,6 +36,8 @@ fn run() -> Result<()> {
         Command::Plan(arguments) => commands::plan::run(&arguments),
         Command::Fit(arguments) => commands::fit::run(&arguments),
         Command::Predict(arguments) => commands::predict::run(&arguments),
+        Command::Score(arguments) => commands::score::run(&arguments),
+        Command::Kernel(arguments) => commands::kernel::run(&arguments),
         Command::Example(arguments) => commands::example::run(&arguments),
     }
 }

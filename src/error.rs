@@ -35,7 +35,7 @@ pub enum Error {
     #[error("the {what} have the shape {found:?}, but the model takes functions of the shape {wanted:?}")]
     Shape {
         /// Which functions they are.
-        what: &'static str,
+        what: String,
         /// The shape of their array.
         found: Vec<usize>,
         /// The shape of one function of the model.

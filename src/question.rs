@@ -31,10 +31,16 @@ pub enum Answer {
     Labels([Margin; 2]),
     /// Whether each function is a column.
     Columns([bool; 2]),
+    /// Whether the file is a long table, as in [`Sources`](crate::files::Sources).
+    Long([bool; 2]),
     /// The decimal mark.
     Decimal([Decimal; 2]),
     /// Labels and names are not matched.
     ByPosition,
+    /// Functions of another shape cover the same domain.
+    Resample,
+    /// The second axis counts channels.
+    ChannelAxis,
 }
 
 /// Something that only the user can settle.
@@ -70,7 +76,10 @@ impl Answer {
             Self::Header(margins) => ("header", margins.map(margin)),
             Self::Labels(margins) => ("labels", margins.map(margin)),
             Self::Columns(answers) => ("columns", answers.map(yes)),
+            Self::Long(answers) => ("long", answers.map(yes)),
             Self::Decimal(marks) => ("decimal", marks.map(mark)),
+            Self::Resample => ("resample", [true; 2].map(yes)),
+            Self::ChannelAxis => ("channel_axis", [1; 2].map(|axis| axis.to_string())),
             Self::ByPosition => ("by_position", [true; 2].map(yes)),
         };
         (name, if first == last { first } else { format!("{first},{last}") })

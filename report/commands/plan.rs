@@ -2,7 +2,7 @@
 
 use crate::{arguments, terminal};
 use oplearn::files::StudyFile;
-use oplearn::fit::{Forecast, Model};
+use oplearn::fit::Forecast;
 use oplearn::view::{Table, number};
 use oplearn::{Error, Result, row};
 use serde_json::json;
@@ -43,7 +43,11 @@ fn of_study(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> 
 }
 
 fn of_model(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> {
-    let model = Model::load(&arguments.source)?;
+    let models = super::models::load(&arguments.source, arguments.output.as_deref())?;
+    let [model] = &models[..] else {
+        let names = Vec::from_iter(models.iter().map(|model| &*model.output().name)).join("`, `");
+        return Err(Error::setting("--output", format!("name the one to plan for: `{names}`")));
+    };
     let table = |curve: &[Forecast]| {
         let ranged = |error: f64, [low, high]: [f64; 2]| {
             format!("{} ({} to {})", number(error, 3), number(low, 2), number(high, 2))

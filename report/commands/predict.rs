@@ -1,67 +1,103 @@
 //! `oplearn predict`.
 
-use crate::{arguments, page, terminal};
+use super::models;
+use crate::{arguments, terminal};
 use oplearn::files::{self, Data};
-use oplearn::fit::{Band, Extent, Model, Side};
-use oplearn::ndarray::{ArrayD, ArrayRefD, Axis};
+use oplearn::fit::{At, Band, Channel, Extent, Layout, Model};
+use oplearn::ndarray::{ArrayD, Axis};
 use oplearn::{Error, Result};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 pub fn run(arguments: &arguments::Predict) -> Result<()> {
+    let mut sources = arguments.inputs.sources(&arguments.layout)?;
+    sources.resample = arguments.resample;
     let targets = [Some(&arguments.out), arguments.lower.as_ref(), arguments.upper.as_ref()];
-    let sources = [arguments.model.clone(), files::array_path(&arguments.x).0.into()];
-    for target in targets.iter().flatten() {
-        page::refuse_inputs(target, &sources)?;
-        if target.extension().is_some_and(|extension| extension == "npz") && Model::load(target).is_ok() {
-            return Err(Error::file(
-                target,
-                "this is a model, and would be overwritten; write somewhere else",
-            ));
-        }
-    }
+    let others =
+        [&arguments.model].into_iter().chain(&arguments.at).map(|path| files::array_path(path).0.into());
+    models::check_targets(targets.into_iter().flatten(), &[sources.files(), others.collect()].concat())?;
     let has_edges = arguments.lower.is_some() || arguments.upper.is_some();
     if !has_edges && (arguments.band.is_some() || arguments.whole_curve) {
         terminal::warn(&["no band is written without --lower FILE or --upper FILE".into()]);
     }
 
-    let model = Model::load(&arguments.model)?;
-    let side = if arguments.inverse { Side::Outputs } else { Side::Inputs };
-    let data = arguments.layout.options()[0].read_for(&arguments.x, &model, side)?;
-    terminal::say(format!("{}: {data}", data.path.display()))?;
-    let shape = if arguments.inverse { model.output_shape() } else { model.input_shape() };
-    // A single function may come as a column, or without an axis that counts it.
-    let points: usize = shape.iter().product();
-    let count = data.values.len() / points;
-    let functions = data.values.to_shape([&[count], shape].concat()).expect("the model's shape");
+    let models = models::load(&arguments.model, arguments.output.as_deref())?;
+    let axis = sources.options[1].channel_axis.unwrap_or(1);
+    if arguments.inverse {
+        if models.len() > 1 {
+            return Err(Error::setting("--inverse", "name the output to start from with --output"));
+        }
+        (sources.options[1], sources.long[1]) = (sources.options[0], sources.long.contains(&true));
+        std::mem::swap(&mut sources.inputs, &mut sources.outputs);
+    }
+    let (data, at) = (sources.read_for(&models)?, arguments.at.as_deref().map(place).transpose()?);
+    data.notes.iter().try_for_each(terminal::say)?;
+    let (mut given, count) = (if arguments.inverse { data.outputs } else { data.inputs }, data.rows.count());
     let (known, empty): (Vec<usize>, Vec<usize>) =
-        (0..count).partition(|&row| functions.index_axis(Axis(0), row).iter().any(|value| !value.is_nan()));
+        (0..count).partition(|&row| given.iter().any(|own| !own.is_empty(row)));
     if known.is_empty() {
-        return Err(Error::file(&data.path, "it holds only gaps"));
+        return Err(Error::file(&data.rows.path, "it holds only gaps"));
+    } else if !empty.is_empty() {
+        given =
+            given.iter().map(|own| own.select(&Vec::from_iter(known.iter().copied().map(Some)))).collect();
     }
-    let functions = if empty.is_empty() { functions } else { functions.select(Axis(0), &known).into() };
-    let mut results =
-        terminal::with_progress("predicting", |_| predict(arguments, &model, &functions, has_edges))?;
+    let (mut results, unfamiliar): (Vec<_>, Vec<_>) = terminal::with_progress("predicting", |_| {
+        models
+            .iter()
+            .map(|model| predict(arguments, model, &given, at.as_ref(), has_edges))
+            .collect::<Result<_>>()
+    })?;
     if !empty.is_empty() {
-        warn("have no values, so their rows are written as NaN", &empty, &data);
-        results = results.iter().map(|result| spread(result, &known, count)).collect();
+        warn("have no values, so their rows are written as NaN", &empty, &data.rows);
+        results.iter_mut().flatten().for_each(|result| *result = spread(result, &known, count));
     }
-    if !arguments.inverse {
-        let rows = Vec::from_iter(model.unfamiliar(&functions)?.into_iter().map(|at| known[at]));
-        warn(
-            "lie where the training inputs never went, so their predictions are extrapolations",
-            &rows,
-            &data,
-        );
+    let rows =
+        Vec::from_iter(BTreeSet::from_iter(unfamiliar.into_iter().flatten().map(|at: usize| known[at])));
+    warn(
+        "lie where the training inputs never went, so their predictions are extrapolations",
+        &rows,
+        &data.rows,
+    );
+
+    if at.is_none() && !arguments.inverse {
+        name_columns(&models)?;
     }
-    let labels = if count == data.count() { &data.labels[..] } else { &[] };
-    let encoded = targets
-        .iter()
-        .zip(&results)
-        .filter_map(|(target, values)| Some((target.as_ref()?.to_path_buf(), values)));
-    let encoded = encoded
-        .map(|(path, values)| files::encode(&path, values, labels).map(|bytes| (path, bytes)))
-        .collect::<Result<Vec<_>>>()?;
-    files::write_together(&encoded)?;
-    encoded.iter().try_for_each(|(path, _)| terminal::say(format!("Wrote {}", path.display())))
+    let encode = |(kind, path): (usize, &std::path::PathBuf)| {
+        let channels =
+            models.iter().zip(&results).map(|(model, own)| (&*model.output().name, own[kind].view()));
+        Ok((path.clone(), files::encode_channels(path, &Vec::from_iter(channels), &data.rows.labels, axis)?))
+    };
+    let targets = targets.into_iter().enumerate().filter_map(|(kind, path)| Some((kind, path?)));
+    models::write(&targets.map(encode).collect::<Result<Vec<_>>>()?)
+}
+
+/// What --at names: a file of coordinates, or else a shape such as 64x64, or a list such as 0.5,2.
+fn place(at: &Path) -> Result<At> {
+    let text = at.to_str().filter(|_| !at.exists()).unwrap_or_default();
+    let shape = text.split(['x', '×']).map(str::parse).collect::<Result<_, _>>().map(At::Shape);
+    let points = text.split(',').map(str::parse).collect::<Result<_, _>>().map(At::Points);
+    shape.or(points).or_else(|_| Ok(At::Points(files::read_points(at)?.0)))
+}
+
+/// Says what the columns of the predictions are, where no training file shows it.
+fn name_columns(models: &[Model]) -> Result<()> {
+    let describe = |own: &Layout| match own.coordinates() {
+        Some([first, .., last]) => format!(
+            "{} at {} points from {} to {}",
+            own.name,
+            own.points(),
+            own.spell(*first),
+            own.spell(*last)
+        ),
+        _ => format!("{} at {} points", own.name, own.points()),
+    };
+    if models.len() > 1 || models[0].output().axis.is_some() {
+        terminal::say(format!(
+            "Predicted {}",
+            Vec::from_iter(models.iter().map(|model| describe(model.output()))).join("; then ")
+        ))?;
+    }
+    Ok(())
 }
 
 /// `count` functions, with these in their `rows` and NaN in the others.
@@ -73,27 +109,25 @@ fn spread(functions: &ArrayD<f64>, rows: &[usize], count: usize) -> ArrayD<f64> 
     all
 }
 
-/// The values for --out, and for --lower and --upper if they are wanted.
+/// The values for --out, and for --lower and --upper if they are wanted; and the inputs that are unfamiliar.
 fn predict(
     arguments: &arguments::Predict,
     model: &Model,
-    functions: &ArrayRefD<f64>,
+    given: &[Channel],
+    at: Option<&At>,
     has_edges: bool,
-) -> Result<Vec<ArrayD<f64>>> {
+) -> Result<(Vec<ArrayD<f64>>, Vec<usize>)> {
     if arguments.inverse {
-        return Ok(vec![model.restore(functions)?]);
+        return Ok((vec![model.restore_channel(&given[0])?], Vec::new()));
     }
+    let query = at.into_iter().try_fold(model.given(given)?, |query, at| query.at(at))?;
     if !has_edges {
-        return Ok(vec![model.predict(functions)?]);
+        return Ok((vec![query.predict()?], query.unfamiliar()));
     }
     let extent = if arguments.whole_curve { Extent::WholeCurve } else { Extent::Pointwise };
-    let interval = model.predict_with_band(
-        functions,
-        arguments.band.unwrap_or(Band::Observation),
-        extent,
-        arguments.level,
-    )?;
-    Ok(vec![interval.mean, interval.lower, interval.upper])
+    let interval =
+        query.predict_with_band(arguments.band.unwrap_or(Band::Observation), extent, arguments.level)?;
+    Ok((vec![interval.mean, interval.lower, interval.upper], query.unfamiliar()))
 }
 
 /// Says what some `rows` have in common, if there are any.

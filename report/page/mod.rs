@@ -32,6 +32,7 @@ const TEMPLATES: [(&str, &str); 8] = templates![
 #[derive(Default)]
 pub struct Report {
     facts: Map<String, Value>,
+    views: Map<String, Value>,
     figures: BTreeMap<String, Figure>,
     shown: BTreeMap<String, String>,
     data: BTreeMap<String, Table>,
@@ -42,6 +43,11 @@ impl Report {
     /// A value for the template and for `results.json`.
     pub fn fact(&mut self, name: &str, value: impl Serialize) {
         self.facts.insert(name.into(), json!(value));
+    }
+
+    /// A value for the template alone, such as facts in another arrangement.
+    pub fn view(&mut self, name: &str, value: impl Serialize) {
+        self.views.insert(name.into(), json!(value));
     }
 
     /// A figure, which the template places as `figures/NAME.svg`.
@@ -79,6 +85,7 @@ impl Report {
         tera.add_raw_templates(TEMPLATES).expect("the embedded templates are valid");
         let mut context = Context::from_serialize(&self.facts).expect("facts are a map");
         context.insert("tables", &self.shown);
+        context.insert("views", &self.views);
         let markdown = tera.render(template, &context).expect("the template has its facts");
         let page = html::page(&tera, &markdown, &self.figures);
 

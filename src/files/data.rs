@@ -1,7 +1,7 @@
 //! The functions in a file, and the options for reading them.
 
-use super::table::is_even;
 use super::{Decimal, Margin};
+use crate::space::is_even;
 use ndarray::{ArrayD, Axis};
 use std::path::PathBuf;
 
@@ -14,6 +14,9 @@ pub struct Options {
     pub header: Option<Margin>,
     /// The values at the start of each function that are really its labels.
     pub labels: Option<Margin>,
+    /// The axis of an array that counts channels, from 0, or from −1 at the end. It becomes the second axis of the
+    /// values. An array of one or two axes has none.
+    pub channel_axis: Option<isize>,
     /// The decimal mark.
     pub decimal: Option<Decimal>,
     /// Rows are paired in order whatever their labels say, and columns go to a model in order whatever their names say.
@@ -91,7 +94,7 @@ impl Data {
     /// The header and the labels in words, each after a semicolon.
     pub(super) fn margins(&self) -> String {
         let grid = self.grid.as_ref().map(|grid| {
-            let uneven = if grid.len() > 2 && !is_even(grid) { ", uneven but taken as even" } else { "" };
+            let uneven = if grid.len() > 2 && !is_even(grid) { ", uneven" } else { "" };
             format!(" (grid from {} to {}{uneven})", grid[0], grid[grid.len() - 1])
         });
         let margin = |count: usize, name: &str| match count {
@@ -105,7 +108,8 @@ impl Data {
 
 impl std::fmt::Display for Data {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (count, shape) = (self.count(), &self.values.shape()[1..]);
+        let has_channels = self.options.channel_axis.is_some();
+        let (count, shape) = (self.count(), &self.values.shape()[1 + usize::from(has_channels)..]);
         let plural = |count: usize| if count == 1 { "" } else { "s" };
         let sizes = shape.iter().map(ToString::to_string).collect::<Vec<_>>().join(" × ");
         match shape {
@@ -113,6 +117,9 @@ impl std::fmt::Display for Data {
             [_] => write!(f, "{count} curve{} of {sizes} points", plural(count))?,
             [_, _] => write!(f, "{count} image{} of {sizes} points", plural(count))?,
             _ => write!(f, "{count} volume{} of {sizes} points", plural(count))?,
+        }
+        if has_channels {
+            write!(f, ", in {} channel{}", self.values.shape()[1], plural(self.values.shape()[1]))?;
         }
         write!(f, "{}", self.margins())?;
         self.remarks.iter().try_for_each(|remark| write!(f, "; {remark}"))?;

@@ -5,7 +5,7 @@ use super::sheet::number::decimal;
 use super::sheet::{Doubt, text};
 use super::source::{Content, Opened};
 use super::table::{Context, FUNCTIONS, POINTS, Span, Table, smoother};
-use super::{Data, Decimal, Options};
+use super::{Data, Decimal, Margin, Options};
 use crate::{Error, Result};
 use ndarray::{ArrayD, Axis};
 use std::path::Path;
@@ -33,7 +33,7 @@ impl<'a> Draft<'a> {
     pub fn new(
         path: &'a Path,
         opened: &'a mut Opened,
-        options: Options,
+        mut options: Options,
         points: Option<usize>,
     ) -> Result<Self> {
         let (picks, is_turned) = (opened.1, options.columns == Some(true));
@@ -54,13 +54,13 @@ impl<'a> Draft<'a> {
             Content::Array(array) => match checked(std::mem::take(array), path)? {
                 array if array.ndim() == 2 => Table::of_array(array.into_dimensionality().expect("two axes")),
                 array => {
-                    let last = array.ndim() - 1;
-                    let axes = std::iter::once(last).chain(0..last).collect::<Vec<_>>();
-                    stack = Some(if is_turned { array.permuted_axes(axes) } else { array });
+                    stack = Some(arranged(array, options, path)?);
                     Table::default()
                 }
             },
         };
+        options.channel_axis =
+            options.channel_axis.filter(|_| stack.as_ref().is_some_and(|stack| stack.ndim() > 2));
         let table = if is_turned { table.turned() } else { table };
         let (header, labels, last, kept) = Default::default();
         Ok(Self {
@@ -97,7 +97,9 @@ impl<'a> Draft<'a> {
 
     /// Whether a stack may have its count on the last axis: it has the shape for that, or is smooth along its first.
     pub fn may_count_last(&self) -> bool {
-        let stack = self.stack.as_ref().filter(|stack| stack.ndim() > 2 && self.options.columns.is_none());
+        let stack = self.stack.as_ref().filter(|stack| {
+            stack.ndim() > 2 && self.options.columns.is_none() && self.options.channel_axis.is_none()
+        });
         stack.is_some_and(|stack| {
             let (last, shape) = (stack.ndim() - 1, stack.shape());
             let is_square = shape[..last].iter().all(|&length| length == shape[0]) && shape[0] != shape[last];
@@ -106,7 +108,8 @@ impl<'a> Draft<'a> {
         })
     }
 
-    /// Keeps the columns that the source names. No other is data then, so the labels are not in doubt.
+    /// Keeps the columns that the source names. No other is data then, so the labels are not in doubt, unless the table
+    /// may be a long one.
     pub fn pick(&mut self) -> Result<()> {
         let (Some(picks), axis) = (self.picks, self.table.columns()) else { return Ok(()) };
         let namings = match axis {
@@ -118,6 +121,11 @@ impl<'a> Draft<'a> {
         self.kept[axis.0] = Some(places.map_err(|problem| Error::file(self.path, problem))?);
         if axis == POINTS {
             self.labels = Span::of(self.labels.least);
+            if self.kept[1].as_ref().is_some_and(|kept| kept.len() == 1)
+                && !matches!(self.options.labels, Some(Margin::Lines(_)))
+            {
+                self.table.doubt_visits(self.header.most, &mut self.labels);
+            }
         }
         Ok(())
     }
@@ -205,6 +213,24 @@ fn first_of<T>(
     find: impl Fn(&[String]) -> Result<T, String>,
 ) -> Option<Result<T, String>> {
     namings.iter().map(|names| find(names)).min_by_key(Result::is_err)
+}
+
+/// The array with the axis that counts its functions first, and then any that counts channels.
+fn arranged(array: ArrayD<f64>, options: Options, path: &Path) -> Result<ArrayD<f64>> {
+    let (mut axes, count) = (Vec::from_iter(0..array.ndim()), array.ndim() as isize);
+    let channels = match options.channel_axis.filter(|_| count > 2) {
+        Some(axis) if (-count..count).contains(&axis) => Some(axes.remove(axis.rem_euclid(count) as usize)),
+        Some(axis) => {
+            return Err(Error::file(
+                path,
+                format!("the array has the shape {:?}, and so no axis {axis}", array.shape()),
+            ));
+        }
+        None => None,
+    };
+    axes.rotate_right(usize::from(options.columns == Some(true)));
+    channels.inspect(|&axis| axes.insert(1, axis));
+    Ok(array.permuted_axes(axes))
 }
 
 fn checked(array: ArrayD<f64>, path: &Path) -> Result<ArrayD<f64>> {

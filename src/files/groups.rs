@@ -3,9 +3,9 @@
 use super::matching::{self, folded, numbers_rows, picked, shared};
 use super::sheet::{Row, text};
 use super::source::{self, Content};
-use super::{Data, Decimal, variety};
+use super::{Data, records, variety};
 use crate::{Error, Result};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 /// The group of each function in `data`, from a vector, or a column of a table, which `FILE:NAME` may pick.
@@ -31,17 +31,8 @@ pub fn read_groups(path: &Path, data: &Data) -> Result<Vec<String>> {
     Ok(groups.into_iter().map(|group| spellings.entry(folded(&group)).or_insert(group).clone()).collect())
 }
 
-/// The table's cells, without comments, titles and padding.
-fn cells(mut rows: Vec<Row>) -> Vec<Vec<String>> {
-    rows.iter_mut().for_each(|row| row.parse(Decimal::Point, 0));
-    rows.retain(|row| !row.filled.is_empty() && !row.is_prose() && !row.cell(0).starts_with("sep="));
-    let start = rows.iter().map(|row| row.filled.start).min().unwrap_or(0);
-    let end = rows.iter().rev().take(rows.len().div_ceil(2)).map(|row| row.filled.end).max().unwrap_or(0);
-    let is_title = |row: &&Row| row.filled.end + 1 < end || row.filled.len() == 1 && row.filled.end < end;
-    let cells = |row: &Row| {
-        row.cells().chain(std::iter::repeat("")).take(end).skip(start).map(String::from).collect()
-    };
-    rows.iter().skip_while(is_title).map(cells).collect()
+fn cells(rows: Vec<Row>) -> Vec<Vec<String>> {
+    records::cells(rows).into_iter().map(|(_, cells)| cells).collect()
 }
 
 fn in_order(mut rows: Vec<Vec<String>>, name: Option<&str>, data: &Data) -> Result<Vec<String>, String> {
@@ -49,15 +40,26 @@ fn in_order(mut rows: Vec<Vec<String>>, name: Option<&str>, data: &Data) -> Resu
     if rows.last().is_some_and(|last| last.len() == count) && rows.len() <= 2 {
         rows = rows.pop().into_iter().flatten().map(|group| vec![group]).collect();
     }
-    let width = rows.first().ok_or("it holds no groups")?.len();
+    let mut width = rows.first().ok_or("it holds no groups")?.len();
     let named = name.map(|name| {
         // The header may stand under a few titles.
         let found = rows.iter().take(20).enumerate().map(|(at, names)| Ok((at + 1, picked(name, names)?)));
         found.min_by_key(Result::<_, String>::is_err).expect("a row")
     });
     // Otherwise, one more row than there are pairs is a header.
-    let (header, picks) = named.transpose()?.unwrap_or((usize::from(rows.len() == count + 1), Vec::new()));
-    let column = |at: usize| Vec::from_iter(rows[header..].iter().map(|row| row[at].clone()));
+    let (header, mut picks) =
+        named.transpose()?.unwrap_or((usize::from(rows.len() == count + 1), Vec::new()));
+    rows.drain(..header);
+    let is_id = |&at: &usize| !shared(&data.labels, &[column(&rows, at)]).is_empty();
+    // A long table repeats each subject's group at every visit.
+    if !picks.is_empty()
+        && rows.len() > count
+        && let Some(id) = (0..width).find(is_id)
+    {
+        rows = distinct(&rows, &[&[id], &picks[..]].concat());
+        (width, picks) = (picks.len() + 1, (1..=picks.len()).collect());
+    }
+    let column = |at: usize| column(&rows, at);
     let picks = if picks.is_empty() {
         vec![of_groups(&Vec::from_iter((0..width).map(column)), data)?]
     } else {
@@ -70,19 +72,30 @@ fn in_order(mut rows: Vec<Vec<String>>, name: Option<&str>, data: &Data) -> Resu
     let order = if has_other_labels || !shared(&data.labels, &labels).is_empty() {
         matching::rows(&data.labels, &labels)
             .map_err(|problem| format!("its labels do not match the data's: {problem}"))?
-    } else if rows.len() - header == count {
+    } else if rows.len() == count {
         (0..count).collect()
     } else {
-        let lines = rows.len() - header;
+        let lines = rows.len();
         return Err(format!(
             "it has {lines} lines for {count} pairs; give each pair one line, with its group or its label and its group"
         ));
     };
     let group = |(pair, row): (usize, usize)| {
-        let group = Vec::from_iter(picks.iter().map(|&at| &*rows[header + row][at])).join(" ");
+        let group = Vec::from_iter(picks.iter().map(|&at| &*rows[row][at])).join(" ");
         if group.trim().is_empty() { Err(format!("pair {} has no group", pair + 1)) } else { Ok(group) }
     };
     order.into_iter().enumerate().map(group).collect()
+}
+
+fn column(rows: &[Vec<String>], at: usize) -> Vec<String> {
+    rows.iter().map(|row| row[at].clone()).collect()
+}
+
+/// These `columns` of the rows, without repeats.
+fn distinct(rows: &[Vec<String>], columns: &[usize]) -> Vec<Vec<String>> {
+    let mut seen = HashSet::new();
+    let cut = |row: &Vec<String>| Vec::from_iter(columns.iter().map(|&at| row[at].clone()));
+    rows.iter().map(cut).filter(|row| seen.insert(row.clone())).collect()
 }
 
 /// The column that holds the groups: the one whose names repeat, but are not all the same, nor the data's labels.

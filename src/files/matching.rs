@@ -53,6 +53,26 @@ pub(super) fn rows(wanted: &[Vec<String>], found: &[Vec<String>]) -> Result<Vec<
     under(&SPELLINGS, if pairs.is_empty() { &all } else { &pairs })
 }
 
+/// The same where each side may have rows that the other lacks. They must have most of one column in common.
+pub(super) fn partly(wanted: &[Vec<String>], found: &[Vec<String>]) -> Result<Vec<Option<usize>>, String> {
+    let problem = match rows(wanted, found) {
+        Ok(rows) => return Ok(rows.into_iter().map(Some).collect()),
+        Err(problem) => problem,
+    };
+    // As many rows, numbered from 0 on one side and from 1 on the other, are not one subject short.
+    let is_shifted =
+        |(a, b): &&(&[String], &[String])| a.len() == b.len() && numbers_rows(a) && numbers_rows(b);
+    let Some(&(wanted, found)) = shared(wanted, found).first().filter(|pair| !is_shifted(pair)) else {
+        return Err(problem);
+    };
+    let places =
+        HashMap::<_, _>::from_iter(found.iter().enumerate().map(|(place, label)| (loosely(label), place)));
+    if places.len() < found.len() {
+        return Err(problem);
+    }
+    Ok(wanted.iter().map(|label| places.get(&loosely(label)).copied()).collect())
+}
+
 /// The pairs of columns that have most of their labels in common. The last are the most telling, and choose first.
 pub(super) fn shared<'a>(
     wanted: &'a [Vec<String>],
@@ -134,4 +154,22 @@ pub(super) fn picked(picks: &str, names: &[String]) -> Result<Vec<usize>, String
         .into_iter()
         .flatten()
         .collect())
+}
+
+/// The place of this very `name`, or else of the only one that it shares a telling word with: `wind_test` goes with
+/// `wind_train`, and not with `heat_train`.
+pub(super) fn namesake(name: &str, names: &[impl AsRef<str>]) -> Option<usize> {
+    let words = |name: &str| {
+        let name = folded(name);
+        Vec::from_iter(
+            name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from),
+        )
+    };
+    let only_with = |word: &String| {
+        let mut places = (0..names.len()).filter(|&at| words(names[at].as_ref()).contains(word));
+        places.next().filter(|_| places.next().is_none())
+    };
+    let told = HashSet::<usize>::from_iter(words(name).iter().filter_map(only_with));
+    let same = names.iter().position(|own| folded(own.as_ref()) == folded(name));
+    same.or(told.iter().next().copied().filter(|_| told.len() == 1))
 }

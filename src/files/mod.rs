@@ -2,17 +2,24 @@
 
 mod arrays;
 mod bytes;
+mod covariates;
 mod data;
+mod dates;
 mod draft;
 mod groups;
+mod kernels;
+mod long;
 mod matching;
 mod model;
 mod pairing;
+mod part;
 mod questions;
 mod reading;
+mod records;
 mod replace;
 mod sheet;
 mod source;
+mod sources;
 mod study;
 mod table;
 mod write;
@@ -20,14 +27,17 @@ mod write;
 pub use crate::question::{Answer, Decimal, Margin, Question};
 pub use data::{Data, Options};
 pub use groups::read_groups;
+pub use kernels::Kernels;
 pub use model::MODEL_VERSION;
 pub use pairing::align;
 pub use reading::{read, read_pairs};
+pub use records::read_points;
 pub use replace::write_together;
 pub use source::array_path;
+pub use sources::{Dataset, Sources};
 pub use study::StudyFile;
 pub(crate) use write::spreadsheet_safe;
-pub use write::{encode, write};
+pub use write::{encode, encode_channels, write};
 
 /// A file's extension in lower case.
 fn extension(path: &std::path::Path) -> String {

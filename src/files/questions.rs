@@ -38,6 +38,10 @@ fn labels(both: Both) -> Option<Question> {
     let [most, least] = margins(both.map(|draft| &draft.labels)).map(Answer::Labels);
     let mut answers = vec![(most, "these are labels")];
     answers.extend((most != least).then_some((least, "they are data")));
+    let are_long = both.map(|draft| draft.labels.may_be_long);
+    if are_long.contains(&true) {
+        answers.insert(0, (Answer::Long(are_long), "a row is one measurement"));
+    }
     if let Some(turning) = both.iter().find(|draft| draft.labels.may_turn) {
         let is_alike = |draft: &Draft| draft.labels.most > 0 && draft.shape()[0] == turning.shape()[0];
         let turns = turned(both, |draft| draft.labels.may_turn || is_alike(draft));
@@ -76,7 +80,7 @@ fn turned(both: Both, turns: impl Fn(&Draft) -> bool) -> Answer {
 
 /// The answers that make the most of each file margin, and the least. A plain yes does where one line is all there is.
 fn margins(spans: [&Span; 2]) -> [[Margin; 2]; 2] {
-    let is_plain = spans.iter().all(|span| span.most <= 1);
+    let is_plain = spans.iter().all(|span| span.most <= 1 && !span.may_be_long);
     let margin = |count| if is_plain && count == 1 { Margin::Yes } else { Margin::Lines(count) };
     [spans.map(|span| margin(span.most)), spans.map(|span| margin(span.least))]
 }

@@ -2,9 +2,9 @@
 
 use super::draft::Draft;
 use super::questions::ask;
-use super::table::{Context, is_monotone};
+use super::table::{Context, is_count, is_monotone};
 use super::{Answer, Data, Margin, Options, Question, align, source};
-use crate::fit::{Model, Side};
+use crate::fit::Layout;
 use crate::{Error, Result};
 use ndarray::Axis;
 use std::path::Path;
@@ -15,10 +15,15 @@ pub fn read(path: impl AsRef<Path>) -> Result<Data> {
 }
 
 /// Reads inputs and outputs, and [pairs](align) them. Each file helps to tell the other's header and labels from its data.
-pub fn read_pairs(paths: [impl AsRef<Path>; 2], options: [Options; 2]) -> Result<[Data; 2]> {
+pub fn read_pairs(paths: [impl AsRef<Path>; 2], mut options: [Options; 2]) -> Result<[Data; 2]> {
     let [x, y] = paths.each_ref().map(AsRef::as_ref);
     let (inputs, outputs) = rayon::join(|| source::open(x), || source::open(y));
     let (mut inputs, mut outputs) = (inputs?, outputs?);
+    // One channel axis for both files is that of the one with an axis to spare, if only one has.
+    let axes = [inputs.0.axes(), outputs.0.axes()];
+    if options[0].channel_axis == options[1].channel_axis && axes[0] != axes[1] {
+        options[usize::from(axes[1] < axes[0])].channel_axis = None;
+    }
     let drafts = rayon::join(
         || Draft::new(x, &mut inputs, options[0], None),
         || Draft::new(y, &mut outputs, options[1], None),
@@ -76,13 +81,14 @@ impl Options {
         picked.and_then(|()| draft.finish(context))
     }
 
-    /// Reads functions of one `side` of a model. Their columns are found by the model's names, if both have names.
-    /// An empty row between others is a function without values.
-    pub fn read_for(&self, path: impl AsRef<Path>, model: &Model, side: Side) -> Result<Data> {
-        let (path, (shape, names)) = (path.as_ref(), model.layout(side));
-        let context = Context::Model(&names, shape.iter().product());
+    /// Reads functions for one channel of a model, in its shape unless they have other coordinates or `may_differ`.
+    /// Their columns are found by the model's names, if both have names. An empty row between others is a function without values.
+    pub fn read_for(&self, path: impl AsRef<Path>, layout: &Layout, may_differ: bool) -> Result<Data> {
+        let (path, shape, names) = (path.as_ref(), layout.shape(), layout.titles());
+        let context = Context::Model(&names, layout.points());
         let mut opened = source::open(path)?;
-        let mut draft = self.draft(path, &mut opened, context)?;
+        let channel_axis = self.channel_axis.filter(|_| opened.0.axes() == shape.len() + 2);
+        let mut draft = Self { channel_axis, ..*self }.draft(path, &mut opened, context)?;
         draft.options.columns.get_or_insert(false);
         let picked = draft.pick();
         // One function may be given as a column.
@@ -100,23 +106,40 @@ impl Options {
             data.count_empty_rows(data.count());
         }
 
-        let found = data.values.shape();
-        let fits = found[1..] == *shape
-            || found == shape
-            || found == [shape[0], 1]
-            || found.len() == 1 && shape == [1];
+        let (found, skipped) = (data.values.shape().to_vec(), 1 + usize::from(channel_axis.is_some()));
+        let fits = found[skipped..] == *shape || found.len() == 1 && shape == [1];
+        // A single function may come as a column, or without an axis that counts it.
+        if !fits && (found == shape || found == [layout.points(), 1]) {
+            let values = data.values.to_shape([&[1], shape].concat()).expect("as many values").into_owned();
+            return Ok(Data { values, labels: Vec::new(), names: None, grid: None, ..data });
+        }
+        if self.by_position && fits {
+            return Ok(Data { names: None, grid: None, ..data });
+        }
         let problem = match named {
-            Err(problem) if !is_near(data.grid.as_deref(), &names) => {
+            _ if data.grid.as_deref().is_some_and(|grid| is_grid_for(grid, layout)) => return Ok(data),
+            _ if may_differ && !fits => return Ok(Data { grid: None, ..data }),
+            Err(_) if layout.coordinates().is_some() && data.grid.as_deref().is_some_and(|grid| !is_count(grid.iter().copied())) && !fits => {
+                "its points span under half of the model's domain, as if in another unit; if they are right, also give \
+                 them as a file of points".into()
+            }
+            Err(problem) if !may_differ && !is_near(data.grid.as_deref(), &names) => {
                 format!("its columns are not the model's: {problem}")
             }
             _ if !fits => format!("it has {data}, but the model takes functions of the shape {shape:?}"),
-            _ => return Ok(data),
+            _ => return Ok(Data { grid: None, ..data }),
         };
         let is_turned =
             found[..found.len() - 1] == *shape || found.len() == 2 && [found[0] + data.header] == *shape;
         let spare = found.get(1).filter(|_| shape.len() == 1).and_then(|width| width.checked_sub(shape[0]));
         let answers = [
+            (!fits && layout.coordinates().is_some() && found[1..].iter().sum::<usize>() <= 4)
+                .then_some((Answer::Long([true; 2]), "a row is one measurement")),
             fits.then_some((Answer::ByPosition, "they are in the model's order")),
+            (!fits && !is_turned && found.len() == shape.len() + skipped && data.names.is_none())
+                .then_some((Answer::Resample, "they cover the same domain")),
+            (!fits && found.len() == shape.len() + 2)
+                .then_some((Answer::ChannelAxis, "its second axis counts channels")),
             (is_turned && self.columns.is_none())
                 .then_some((Answer::Columns([true; 2]), "the functions are in columns")),
             spare
@@ -143,6 +166,13 @@ impl Options {
         draft.find_labels(is_meant, context);
         Ok(draft)
     }
+}
+
+/// Whether a header gives coordinates in a model's domain. One that counts the columns does not, and one that spans under
+/// half of the domain is likely in another unit.
+fn is_grid_for(grid: &[f64], layout: &Layout) -> bool {
+    let span = |points: &[f64]| (points[points.len() - 1] - points[0]).abs();
+    !is_count(grid.iter().copied()) && layout.coordinates().is_some_and(|own| 2.0 * span(grid) >= span(own))
 }
 
 /// Whether a grid is the one that these names spell, but for rounding to a twentieth of a step.

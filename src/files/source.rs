@@ -17,6 +17,13 @@ pub(super) enum Content {
     Cells(Vec<Row<'static>>),
 }
 
+impl Content {
+    /// The number of its axes.
+    pub fn axes(&self) -> usize {
+        if let Self::Array(array) = self { array.ndim() } else { 2 }
+    }
+}
+
 /// The content, and what is left of the name: the columns to pick.
 pub(super) type Opened<'a> = (Content, Option<&'a str>);
 

@@ -2,8 +2,9 @@
 
 use super::arrays::numpy;
 use super::{extension, write_together};
+use crate::store::Store;
 use crate::{Error, Result};
-use ndarray::{ArrayRef, Dimension};
+use ndarray::{ArrayRef, ArrayViewD, Axis, CowArray, Dimension};
 use rayon::prelude::*;
 use std::io::Write;
 use std::path::Path;
@@ -19,27 +20,89 @@ pub fn encode<D: Dimension>(
     functions: &ArrayRef<f64, D>,
     labels: &[Vec<String>],
 ) -> Result<Vec<u8>> {
-    let functions = functions.view().into_dyn();
-    let delimiter = match (&*extension(path), functions.ndim()) {
-        ("npy", _) => return Ok(numpy::encode(functions)),
-        ("npz", _) => {
-            return Ok(numpy::encode_archive(crate::store::Store::default().array("values", &functions)));
+    encode_channels(path, &[("values", functions.view().into_dyn())], labels, 1)
+}
+
+/// The same for named channels. A `.npz` file has an array for each, and text has them side by side. So has a `.npy` file,
+/// unless they have one shape: then this `axis` counts them, from 0, or from −1 at the end.
+pub fn encode_channels(
+    path: &Path,
+    channels: &[(&str, ArrayViewD<f64>)],
+    labels: &[Vec<String>],
+    axis: isize,
+) -> Result<Vec<u8>> {
+    let (format, views) = (Format::of(path)?, Vec::from_iter(channels.iter().map(|own| own.1.view())));
+    let (are_curves, axes) =
+        (views.iter().all(|own| (1..=2).contains(&own.ndim())), views[0].ndim() as isize + 1);
+    let all: CowArray<f64, _> = match (format, &views[..]) {
+        (Format::Archive, [only]) => {
+            return Ok(numpy::encode_archive(Store::default().array("values", only)));
         }
-        ("csv" | "tsv" | "txt", 0 | 3..) => {
-            return Err(Error::file(path, "a text file holds only curves; write images and volumes as .npy"));
-        }
-        ("csv", _) => b',',
-        ("tsv" | "txt", _) => b'\t',
-        _ => {
-            return Err(Error::file(
-                path,
-                "the extension names no format that can be written; use .csv, .tsv, .txt, .npy or .npz",
+        (Format::Archive, _) => {
+            return Ok(numpy::encode_archive(
+                channels.iter().fold(Store::default(), |all, (name, own)| all.array(name, own)),
             ));
         }
+        (Format::Text(_), _) if !are_curves => {
+            return Err(Error::file(path, "a text file holds only curves; write images and volumes as .npy"));
+        }
+        (_, [only]) => only.view().into(),
+        (Format::Array, _)
+            if let Ok(stack) = ndarray::stack(Axis(axis.rem_euclid(axes) as usize), &views) =>
+        {
+            stack.into()
+        }
+        _ => ndarray::concatenate(Axis(1), &views)
+            .ok()
+            .filter(|_| are_curves)
+            .ok_or_else(|| {
+                Error::file(path, "the outputs have different shapes; write them as .npz, or one at a time")
+            })?
+            .into(),
     };
+    Ok(match format {
+        Format::Text(delimiter) => encode_table(delimiter, &[], labels, all.view()),
+        _ => numpy::encode(all.view()),
+    })
+}
+
+/// What a file's extension asks for.
+#[derive(Clone, Copy)]
+pub(super) enum Format {
+    Array,
+    Archive,
+    /// With its delimiter.
+    Text(u8),
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Result<Self> {
+        match &*extension(path) {
+            "npy" => Ok(Self::Array),
+            "npz" => Ok(Self::Archive),
+            "csv" => Ok(Self::Text(b',')),
+            "tsv" | "txt" => Ok(Self::Text(b'\t')),
+            _ => Err(Error::file(
+                path,
+                "the extension names no format that can be written; use .csv, .tsv, .txt, .npy or .npz",
+            )),
+        }
+    }
+}
+
+/// A row of text for each function, after its `labels`, and under the `header` if that has any names.
+pub(super) fn encode_table(
+    delimiter: u8,
+    header: &[String],
+    labels: &[Vec<String>],
+    functions: ArrayViewD<f64>,
+) -> Vec<u8> {
     let block = |first: usize| {
         let (mut writer, mut text) =
             (csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new()), Vec::new());
+        if first == 0 && !header.is_empty() {
+            writer.write_record(header.iter().map(|name| spreadsheet_safe(name)))?;
+        }
         for (row, function) in functions.outer_iter().enumerate().skip(first).take(256) {
             for label in labels.iter().filter_map(|column| column.get(row)) {
                 writer.write_field(spreadsheet_safe(label))?;
@@ -55,7 +118,7 @@ pub fn encode<D: Dimension>(
     };
     let blocks: std::io::Result<Vec<_>> =
         (0..functions.shape()[0]).into_par_iter().step_by(256).map(block).collect();
-    Ok(blocks.expect("writing to memory cannot fail").concat())
+    blocks.expect("writing to memory cannot fail").concat()
 }
 
 /// Text that a spreadsheet will not run as a formula.

@@ -4,9 +4,9 @@ use super::data::Data;
 use super::sample::Sample;
 use super::screen::groups;
 use super::task::Task;
-use super::validation::Validation;
+use super::validation::{Validation, omission};
 use super::{BadCell, Basis, Candidate};
-use crate::space::{Expansion, Units};
+use crate::space::{Expansion, Functions, Units};
 use ndarray::{Array1, Array2, Axis, s};
 use serde::Serialize;
 
@@ -72,7 +72,7 @@ pub struct Assessment {
     pub pairs: usize,
     /// Pairs that were left out because one function had no values at all.
     pub dropped: usize,
-    /// How many input and output values were missing. Those of the inputs are completed, and the others left out.
+    /// How many input and output values were missing. The nodes between visits do not count. Those of the inputs are completed, and the others left out.
     pub filled: [usize; 2],
     /// What else was found in the data.
     pub findings: Findings,
@@ -84,6 +84,8 @@ pub struct Assessment {
     pub error: f64,
     /// The same for each candidate. The mean and plain ridge come first.
     pub scores: Vec<Score>,
+    /// What the error would be without each input, if there are several.
+    pub errors_without: Vec<f64>,
     /// The share of held-out values inside the pointwise band for an observation.
     pub pointwise_coverage: f64,
     /// The share of held-out functions wholly inside the whole-curve band.
@@ -94,7 +96,7 @@ pub struct Assessment {
     pub worst: HeldOut,
     /// The number of independent directions that the inputs excite. An unknown intercept takes up that of their mean.
     pub input_rank: usize,
-    /// (cycles across the domain, the inputs' variance there as a share of the greatest), by frequency.
+    /// (cycles across the domain, the first input's variance there as a share of the greatest), by frequency.
     #[serde(skip)]
     pub input_spectrum: Vec<(f64, f64)>,
 }
@@ -127,8 +129,9 @@ impl Assessment {
         };
         let mut pairs = Vec::new();
         for (index, part) in parts.iter().enumerate() {
-            let errors = part.residuals.pow2().sum_axis(Axis(1))
-                / part.measured.sum_axis(Axis(1)).mapv(|count| count.max(1.0));
+            let weights = task.units[1].roots.pow2();
+            let errors =
+                part.residuals.pow2().dot(&weights) / (part.measured.dot(&weights) + f64::MIN_POSITIVE);
             pairs.extend(
                 errors.into_iter().enumerate().map(|(at, error)| (error * values / baseline, index, at)),
             );
@@ -162,12 +165,16 @@ impl Assessment {
         Ok(Self {
             pairs: task.count(),
             dropped: data.dropped,
-            filled: data.sides.each_ref().map(|side| side.gaps()),
+            filled: data.sides.each_ref().map(missing),
             findings,
             folds: validation.blends.len(),
             held_out: pairs.len(),
             error: validation.error() / baseline,
             scores: validation.errors.iter().enumerate().map(score).collect(),
+            errors_without: omission::of_blend(
+                &(&validation.omissions / *baseline).to_vec(),
+                validation.error() / baseline,
+            ),
             pointwise_coverage: 1.0 - misses(&half_widths[0]).iter().sum::<f64>() / values,
             whole_curve_coverage: misses(&half_widths[1]).iter().filter(|&&misses| misses == 0.0).count()
                 as f64
@@ -192,6 +199,10 @@ impl Assessment {
             .map(|(frequency, _)| *frequency)
             .collect()
     }
+}
+
+fn missing(side: &Functions) -> usize {
+    side.clone().into_channels().iter().filter(|own| own.positions.is_none()).map(Functions::gaps).sum()
 }
 
 /// What the mean input adds to the centred ones, as one more row. It is zero if the mean is the `origin`.

@@ -48,6 +48,11 @@ impl Candidate {
             "prior",
             "a fit takes its prior as a formula"
         );
+        require!(
+            settings.prior.is_none() || domains[0].is_single(),
+            "prior",
+            "a formula is for one input, with no other and no covariate beside it"
+        );
         let (implied, structure) = (settings.implied_structure(), settings.fixed_structure());
         require!(
             implied.is_none() || structure == Some(Structure::Banded) || structure == implied,

@@ -1,11 +1,15 @@
 //! A user's pairs, checked once.
 
 use super::screen::groups::{Classes, by_key};
+use super::{Channel, Layout};
 use crate::Result;
 use crate::error::{ensure, require};
+use crate::limits::check_memory;
 use crate::space::Functions;
-use ndarray::{ArrayRef, Dimension};
 use serde::Serialize;
+
+/// Outputs at points of their own get a grid of at most this many. Values that are closer than that are averaged.
+const OUTPUT_POINTS: usize = 1 << 14;
 
 /// The inputs or the outputs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -21,6 +25,8 @@ pub enum Side {
 pub(super) struct Data {
     /// The inputs and the outputs.
     pub sides: [Functions; 2],
+    /// Those of the input channels, and that of the output.
+    pub layouts: (Vec<Layout>, Layout),
     /// Each pair's row in the user's arrays.
     pub rows: Vec<usize>,
     /// For each pair, the first with the same group name.
@@ -32,19 +38,27 @@ pub(super) struct Data {
 }
 
 impl Data {
-    pub fn new<D: Dimension, E: Dimension>(
-        inputs: &ArrayRef<f64, D>,
-        outputs: &ArrayRef<f64, E>,
-        names: Option<&[String]>,
-    ) -> Result<Self> {
-        let mut sides = [Functions::new(inputs, "inputs")?, Functions::new(outputs, "outputs")?];
-        let given = sides[0].count();
+    pub fn new(inputs: &[Channel], output: &Channel, names: Option<&[String]>) -> Result<Self> {
+        check_counts(inputs, output)?;
+        let layouts =
+            inputs.iter().map(|own| own.settled(Functions::SPARSE_POINTS)).collect::<Result<Vec<_>>>()?;
+        let repeated =
+            (1..layouts.len()).find(|&at| layouts[..at].iter().any(|own| own.name == layouts[at].name));
+        ensure!(repeated.is_none(), "two inputs are called `{}`", layouts[repeated.unwrap_or(0)].name);
         ensure!(
-            given == sides[1].count(),
-            "the inputs have the shape {:?} and the outputs {:?}; each input needs one output",
-            inputs.shape(),
-            outputs.shape()
+            !output.layout.is_covariate(),
+            "`{}` is a covariate, and cannot be an output",
+            output.layout.name
         );
+        let layouts = (layouts, output.settled(OUTPUT_POINTS)?);
+        let (given, points) =
+            (output.count(), layouts.0.iter().chain([&layouts.1]).map(Layout::points).sum::<usize>());
+        // The data are copied, and each thread selects the outputs of its fold.
+        let copies = 2.0 + rayon::current_num_threads().min(5) as f64 / 2.0;
+        check_memory("this fit", 8.0 * copies * given as f64 * points as f64)?;
+        let channels = inputs.iter().zip(&layouts.0).map(|(own, layout)| own.onto(layout, true));
+        let mut sides =
+            [Functions::of_channels(channels.collect::<Result<_>>()?), output.onto(&layouts.1, true)?];
         let named = names.map_or(given, <[String]>::len);
         require!(
             named == given,
@@ -62,8 +76,23 @@ impl Data {
             sides = sides.map(|side| side.select(&rows));
         }
         let groups = names.map(|names| by_key(rows.iter().map(|&row| &names[row])));
-        Ok(Self { sides, groups, dropped: given - present.len(), repeated, rows })
+        Ok(Self { sides, layouts, groups, dropped: given - present.len(), repeated, rows })
     }
+}
+
+pub(super) fn check_counts(inputs: &[Channel], output: &Channel) -> Result<()> {
+    ensure!(!inputs.is_empty(), "there are no inputs");
+    for input in inputs {
+        ensure!(
+            input.count() == output.count(),
+            "the {} have the shape {:?} and the {} {:?}; each input needs one output",
+            input.layout.name,
+            input.shape(),
+            output.layout.name,
+            output.shape()
+        );
+    }
+    Ok(())
 }
 
 /// The `rows` that repeat no earlier one.

@@ -56,8 +56,13 @@ impl Member {
 
     /// The posterior variance of the prediction at each point.
     pub fn variances(&self, inputs: &Array2<f64>) -> Array2<f64> {
-        let by_mode = self.operator.variances(&self.standard(inputs));
-        self.operator.bases[1].pointwise(&by_mode) * self.scales[1].pow2() + &self.origin_variance
+        self.response_variances(&(inputs - &self.origins[0])) + &self.origin_variance
+    }
+
+    /// That of the response to these changes.
+    pub fn response_variances(&self, changes: &Array2<f64>) -> Array2<f64> {
+        let by_mode = self.operator.variances(&(changes / &self.scales[0]));
+        self.operator.bases[1].pointwise(&by_mode) * self.scales[1].pow2()
     }
 
     /// The noise variance that it assumes at each point.
@@ -143,11 +148,16 @@ impl Blend {
         self.around(self.predict(&inputs.values.select(Axis(0), rows)), inputs, rows)
     }
 
-    /// Its variances around a `mean` that is known. The members' errors are taken as fully correlated.
+    /// The variances of the blend, from each member's. Their errors are taken as fully correlated.
+    pub fn variances(&self, own: impl Fn(&Member) -> Array2<f64>) -> Array2<f64> {
+        self.sum(|member| own(member).sqrt()).pow2()
+    }
+
+    /// Its variances around a `mean` that is known.
     pub fn around(&self, mean: Array2<f64>, inputs: &Completion, rows: &[usize]) -> Prediction {
         let own = inputs.values.select(Axis(0), rows);
         Prediction {
-            variances: self.sum(|member| member.variances(&own).sqrt()).pow2(),
+            variances: self.variances(|member| member.variances(&own)),
             from_gaps: inputs.variances(rows, mean.ncols(), |changes| self.respond(changes)),
             mean,
         }

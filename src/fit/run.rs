@@ -8,7 +8,7 @@ use super::novelty::Novelty;
 use super::screen::cells::{self, Cells};
 use super::task::Task;
 use super::validation::{Part, Trials, Validation, leaders};
-use super::{Assessment, Band, Extent, Model, Settings, Side};
+use super::{Assessment, Band, Channel, Extent, Model, Settings, Side};
 use crate::Result;
 use crate::error::require;
 use crate::limits::check_memory;
@@ -31,7 +31,8 @@ pub struct Fit {
 /// Learns the operator that takes each input to its output.
 ///
 /// The first axis counts the functions, and up to three more hold each one's values on a regular grid.
-/// A NaN marks a gap. See [`Settings`] for what can be fixed by hand.
+/// A NaN marks a gap. [`Settings::fit_channels`] takes several inputs, coordinates, sparse curves and covariates, and
+/// [`Settings`] has what can be fixed by hand.
 pub fn fit<D: Dimension, E: Dimension>(inputs: &ArrayRef<f64, D>, outputs: &ArrayRef<f64, E>) -> Result<Fit> {
     Settings::default().fit(inputs, outputs)
 }
@@ -43,23 +44,31 @@ impl Settings {
         inputs: &ArrayRef<f64, D>,
         outputs: &ArrayRef<f64, E>,
     ) -> Result<Fit> {
-        self.fit_with(inputs, outputs, &Progress::default())
+        self.fit_channels(&[Channel::new("inputs", inputs)?], &Channel::new("outputs", outputs)?)
+    }
+
+    /// Learns the operator from several `inputs` to one `output`. Each of several outputs gets a fit of its own.
+    ///
+    /// ```
+    /// # use oplearn::fit::{Channel, Settings};
+    /// # let (x, y) = oplearn::model::Example::Blur.pairs(20, 16, 0.05, &mut oplearn::stream(1))?;
+    /// let hours: Vec<f64> = (0..16).map(f64::from).collect();
+    /// let inputs = [Channel::new("load", &x)?.at(&hours)?, Channel::factor("site", ["north", "south"].repeat(10))];
+    /// let model = Settings::default().fit_channels(&inputs, &Channel::new("heat", &y)?.at(&hours)?)?.model;
+    /// assert_eq!(model.given(&inputs)?.predict()?.shape(), [20, 16]);
+    /// assert_eq!(model.kernel_of("site")?.values.dim(), (16, 2));
+    /// # Ok::<(), oplearn::Error>(())
+    /// ```
+    pub fn fit_channels(&self, inputs: &[Channel], output: &Channel) -> Result<Fit> {
+        self.fit_with(inputs, output, &Progress::default())
     }
 
     /// The same, with a step of `progress` for each candidate in each fold.
-    pub fn fit_with<D: Dimension, E: Dimension>(
-        &self,
-        inputs: &ArrayRef<f64, D>,
-        outputs: &ArrayRef<f64, E>,
-        progress: &Progress,
-    ) -> Result<Fit> {
-        // The data are copied, and each thread selects the outputs of its fold.
-        let copies = 2.0 + rayon::current_num_threads().min(5) as f64 / 2.0;
-        check_memory("this fit", 8.0 * copies * (inputs.len() + outputs.len()) as f64)?;
+    pub fn fit_with(&self, inputs: &[Channel], output: &Channel, progress: &Progress) -> Result<Fit> {
         if let Some(std) = self.noise_std {
             require!(std > 0.0 && std.is_finite(), "noise", "{std} is not a positive number");
         }
-        let data = Data::new(inputs, outputs, self.groups.as_deref())?;
+        let data = Data::new(inputs, output, self.groups.as_deref())?;
         let mut cells = data.suspects();
         // Inside the pool no factorisation is split among threads, so their number changes no digit.
         let pass = |cells: &Cells| rayon::scope(|_| self.pass(&data, cells, progress));
@@ -125,12 +134,9 @@ impl Settings {
             novelty: Novelty::new(sample, &task.inputs.values.select(Axis(0), &scored))?,
             outlook: Outlook::new(&task, &validation, sample, &blend, ensemble.information, place(leader))?,
             diagonal: place(diagonal),
-            law: task.law.clone(),
-            outputs: task.outputs.domain.clone(),
-            input_grid: None,
-            output_grid: None,
-            input_names: None,
-            output_names: None,
+            inputs: data.layouts.0.clone(),
+            laws: task.laws.clone(),
+            output: data.layouts.1.clone(),
             blend,
             noise,
         };

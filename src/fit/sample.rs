@@ -4,7 +4,7 @@ use super::basis::{Bases, Basis};
 use crate::Result;
 use crate::matrix::Spectrum;
 use crate::model::Values;
-use crate::numerics::linalg::{energies, triangularise};
+use crate::numerics::linalg::{energies, joined, triangularise};
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
@@ -55,20 +55,6 @@ impl Centred {
     }
 }
 
-/// Blocks side by side or one above the other, in row-major order.
-fn joined<'a>(blocks: impl IntoIterator<Item = ndarray::ArrayView2<'a, f64>>, axis: usize) -> Array2<f64> {
-    let blocks: Vec<_> = blocks.into_iter().collect();
-    let mut shape = blocks[0].raw_dim();
-    shape[axis] = blocks.iter().map(|block| block.len_of(Axis(axis))).sum();
-    let (mut all, mut start) = (Array2::zeros(shape), 0);
-    for block in blocks {
-        let end = start + block.len_of(Axis(axis));
-        all.slice_axis_mut(Axis(axis), (start..end).into()).assign(&block);
-        start = end;
-    }
-    all
-}
-
 /// Independent rows of a linear model without an intercept, in standard units.
 pub(super) struct Sample<'a> {
     pub inputs: Array2<f64>,
@@ -102,6 +88,21 @@ impl Sample<'_> {
             outputs: add(&self.outputs, output),
             freedom: self.freedom + 1.0,
             means: self.means.clone(),
+            scales: self.scales.clone(),
+            principal: OnceLock::new(),
+            ..*self
+        }
+    }
+
+    /// The same rows as if these input `points` had always been zero.
+    pub fn without(&self, points: std::ops::Range<usize>) -> Self {
+        let (mut inputs, mut means) = (self.inputs.clone(), self.means.clone());
+        inputs.slice_mut(s![.., points.clone()]).fill(0.0);
+        means[0].slice_mut(s![points]).fill(0.0);
+        Self {
+            inputs,
+            outputs: self.outputs.clone(),
+            means,
             scales: self.scales.clone(),
             principal: OnceLock::new(),
             ..*self

@@ -10,7 +10,7 @@ use super::{Basis, Candidate, Settings};
 use crate::Result;
 use crate::error::ensure;
 use crate::numerics::{normals, stream};
-use crate::space::{Completion, Functions, Gaussian, Units};
+use crate::space::{Completion, Domain, Functions, Law, Units};
 use ndarray::{ArcArray2, Array1, Array2, Axis};
 use std::sync::{Arc, OnceLock};
 
@@ -19,7 +19,8 @@ pub(super) struct Task<'a> {
     pub candidates: Vec<Candidate>,
     /// In the order of [`Basis::ALL`].
     pub bases: Vec<Arc<Bases>>,
-    pub law: Gaussian,
+    /// One for each input channel.
+    pub laws: Vec<Law>,
     pub inputs: Completion,
     /// The outputs, with their gaps.
     pub outputs: Functions,
@@ -55,25 +56,31 @@ impl<'a> Task<'a> {
             "all the inputs are the same function, so the operator cannot be told from an intercept"
         );
         let bridged = inputs.bridged(&units[0].mean, &units[0].own);
-        let sketch = Sketch::new(&bridged, |rows| (&rows - &units[0].mean) / &units[0].own)?;
-        let (groups, alike, copies) = groups::group(sketch.copies(), named)?;
+        let (scale, domain) = (units[0].scale(true), inputs.domain.clone());
+        let sketch = Sketch::new(&bridged, |rows| (&rows - &units[0].mean) / &scale)?;
+        // Subjects agree in a few covariates or visits without being copies, and the levels of a factor are no impulses.
+        let is_dense = |own: &Functions| !own.domain.0[0].is_covariate && !own.are_sparse();
+        let has_functions = inputs.clone().into_channels().iter().any(is_dense);
+        let copies =
+            if has_functions { sketch.copies() } else { [(); 2].map(|()| Vec::from_iter(0..inputs.count())) };
+        let (groups, alike, copies) = groups::group(copies, named)?;
         let distinct = groups::firsts(&alike);
-        let is_designed = sketch::are_designed(&bridged, &distinct)?;
+        let is_designed = has_functions && sketch::are_designed(&bridged, &units[0].scale(false), &distinct)?;
         drop(bridged);
         let mixed_units = units.iter().any(Units::are_mixed);
-        let candidates =
-            Candidate::list([&inputs.domain, &outputs.domain], mixed_units, is_designed, settings)?;
-        let (law, inputs) = Gaussian::learn(inputs, &units[0], &distinct)?;
+        let candidates = Candidate::list([&domain, &outputs.domain], mixed_units, is_designed, settings)?;
+        let noise = settings.input_variances(&domain, &units[0].common)?;
+        let (laws, inputs) = Law::learn(inputs, &units[0], &distinct, &noise)?;
         let may_pin =
             |&&point: &&usize| !is_designed && (!settings.no_intercept || units[1].mean[point] == 0.0);
         let pinned = units[1].constant.iter().filter(may_pin).copied().collect();
         let independent = Self {
-            bases: Basis::ALL.iter().map(|basis| basis.on([law.domain(), &outputs.domain]).into()).collect(),
+            bases: Basis::ALL.iter().map(|basis| basis.on([&domain, &outputs.domain]).into()).collect(),
             gap: None,
             correlation: 0.0,
             settings,
             candidates,
-            law,
+            laws,
             inputs,
             outputs,
             units,
@@ -83,6 +90,11 @@ impl<'a> Task<'a> {
             is_designed,
         };
         Ok(independent.with_dependence(&sketch))
+    }
+
+    /// That of the inputs.
+    pub fn domain(&self) -> &Domain {
+        &self.bases[0][0].domain
     }
 
     pub fn count(&self) -> usize {
@@ -130,7 +142,9 @@ impl<'a> Task<'a> {
     /// The outputs of these rows, with a first guess in their gaps that owes nothing to other rows.
     pub fn first_outputs(&self, rows: &[usize]) -> ArcArray2<f64> {
         let own = self.outputs.select(rows);
-        if self.has_gaps() { own.bridged(&own.mean(), &self.units[1].own) } else { own.values }
+        // The mean of a few sparse values at each point is rough, and would live on in the intercept.
+        let centre = || if own.are_sparse() { Array1::zeros(own.values.ncols()) } else { own.mean() };
+        if self.has_gaps() { own.bridged(&centre(), &self.units[1].own) } else { own.values }
     }
 
     /// The inputs of these `rows` with complete `outputs`, one for each.
@@ -170,8 +184,8 @@ impl<'a> Task<'a> {
             freedom: centred.count - 1.0,
             weight: centred.weight,
             all_bases: &self.bases,
-            noise: noise_std.map(|std| ((std / y.common).powi(2) / information).max(QUIETEST)),
-            prior: prior.as_ref().map(|prior| (prior, (x.common / y.common).powi(2))),
+            noise: noise_std.map(|std| ((std / y.common[0]).powi(2) / information).max(QUIETEST)),
+            prior: prior.as_ref().map(|prior| (prior, (x.common[0] / y.common[0]).powi(2))),
             is_designed: self.is_designed,
             principal: OnceLock::new(),
         }

@@ -1,36 +1,61 @@
-//! The points at which functions are sampled.
+//! The points of all the channels of one side.
 
-use crate::store::{Loaded, Reader, Store};
+use super::Grid;
+use ndarray::Array1;
+use std::ops::Range;
 
-/// An even grid of one to three axes, whose points are counted in row-major order. A single value is a grid of one.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Domain {
-    shape: Vec<usize>,
+/// A grid for each channel. Their points are counted one channel after the other.
+#[derive(Debug, Clone)]
+pub(crate) struct Domain(pub Vec<Grid>);
+
+impl From<Grid> for Domain {
+    fn from(grid: Grid) -> Self {
+        Self(vec![grid])
+    }
 }
 
 impl Domain {
-    pub fn grid(shape: &[usize]) -> Self {
-        Self { shape: shape.to_vec() }
+    /// Each channel's points, and its grid.
+    pub fn channels(&self) -> impl Iterator<Item = (Range<usize>, &Grid)> {
+        self.0.iter().scan(0, |end, grid| {
+            *end += grid.points();
+            Some((*end - grid.points()..*end, grid))
+        })
     }
 
+    /// The grids of the channels that are no covariates.
+    pub fn functions(&self) -> impl Iterator<Item = &Grid> {
+        self.0.iter().filter(|grid| !grid.is_covariate)
+    }
+
+    /// Whether it is one function, with no other and no covariate beside it.
+    pub fn is_single(&self) -> bool {
+        matches!(&self.0[..], [grid] if !grid.is_covariate)
+    }
+
+    /// The shape of the first channel, which on the side of the outputs is the only one.
     pub fn shape(&self) -> &[usize] {
-        &self.shape
+        self.0[0].shape()
     }
 
     pub fn points(&self) -> usize {
-        self.shape.iter().product()
+        self.0.iter().map(Grid::points).sum()
     }
 
-    pub fn is_curve(&self) -> bool {
-        self.shape.len() == 1
+    /// The quadrature weights, scaled so that their mean is 1 and every channel has the same share of their sum.
+    pub fn weights(&self) -> Array1<f64> {
+        let share = self.points() as f64 / self.0.len() as f64;
+        let of_grid = |grid: &Grid| {
+            let widths = if grid.is_even() { Array1::ones(grid.points()) } else { grid.widths() };
+            &widths * (share / widths.sum())
+        };
+        self.0.iter().flat_map(of_grid).collect()
     }
 
     /// Every line of points along an axis, as its first point, its stride and its length.
     pub fn lines(&self) -> impl Iterator<Item = (usize, usize, usize)> {
-        self.shape.iter().enumerate().flat_map(|(axis, &length)| {
-            let stride: usize = self.shape[axis + 1..].iter().product();
-            let first = move |line: usize| line / stride * stride * length + line % stride;
-            (0..self.points() / length).map(move |line| (first(line), stride, length))
+        self.channels().flat_map(|(points, grid)| {
+            grid.lines().map(move |(first, stride, length)| (points.start + first, stride, length))
         })
     }
 
@@ -44,26 +69,5 @@ impl Domain {
             }
         }
         neighbours
-    }
-
-    /// A point's index along each axis.
-    pub fn indices(&self, mut point: usize) -> [usize; 3] {
-        let mut indices = [0; 3];
-        for (axis, length) in self.shape.iter().enumerate().rev() {
-            (indices[axis], point) = (point % length, point / length);
-        }
-        indices
-    }
-
-    pub fn save(&self) -> Store {
-        Store::default().text("domain", "grid").indices("shape", &self.shape)
-    }
-
-    pub fn load(reader: &Reader) -> Loaded<Self> {
-        reader.choice("domain", &["grid"], |kind| kind)?;
-        let shape = reader.indices("shape", u32::MAX as usize)?;
-        let points = shape.iter().map(|&length| length as f64).product::<f64>();
-        let is_sound = (1..=3).contains(&shape.len()) && (1.0..u32::MAX.into()).contains(&points);
-        if is_sound { Ok(Self { shape }) } else { Err(reader.damaged("shape")) }
     }
 }

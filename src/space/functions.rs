@@ -1,9 +1,10 @@
 //! Functions on one domain, with a record of which values were measured.
 
-use super::Domain;
+use super::{Domain, Grid};
 use crate::error::ensure;
+use crate::numerics::linalg::joined;
 use crate::{Error, Result};
-use ndarray::{ArcArray2, Array1, ArrayRef, ArrayViewMut1, Axis, Dimension};
+use ndarray::{ArcArray2, Array1, ArrayRef, ArrayViewMut1, Axis, Dimension, s};
 use rayon::prelude::*;
 
 /// One function a row. A NaN marks a value that was not measured.
@@ -12,6 +13,8 @@ pub(crate) struct Functions {
     pub domain: Domain,
     /// Copies share them until one is changed.
     pub values: ArcArray2<f64>,
+    /// The true coordinate of each value, where curves were measured between their grid's points.
+    pub positions: Option<ArcArray2<f64>>,
 }
 
 impl Functions {
@@ -23,7 +26,7 @@ impl Functions {
             "the {what} have the shape {full:?}; give one function along the first axis, on 1 to 3 axes of its own"
         );
         ensure!(!array.is_empty(), "the {what} have the shape {full:?}, which holds no values");
-        let domain = Domain::grid(if full.len() == 1 { &[1] } else { &full[1..] });
+        let domain = Domain::from(Grid::new(if full.len() == 1 { &[1] } else { &full[1..] }));
         let rows = array.to_shape((full[0], domain.points())).expect("as many values");
         let values = rows.as_standard_layout().into_owned().into_shared();
         if let Some(at) = values.iter().position(|value| value.is_infinite()) {
@@ -32,30 +35,30 @@ impl Functions {
                 "function {function} of the {what} is infinite at point {point}; mark a missing value as NaN"
             )));
         }
-        Ok(Self { domain, values })
+        Ok(Self { domain, values, positions: None })
     }
 
-    /// The same for a known domain, where an array of the shape of one function is one function. None may be empty.
-    pub fn on<D: Dimension>(domain: &Domain, array: &ArrayRef<f64, D>, what: &'static str) -> Result<Self> {
-        let mut functions = Self::new(array, what)?;
-        if functions.domain != *domain {
-            if array.shape() != domain.shape() && array.shape() != [domain.points(), 1] {
-                return Err(Error::Shape {
-                    what,
-                    found: array.shape().into(),
-                    wanted: domain.shape().into(),
-                });
-            }
-            let values =
-                functions.values.into_shape_with_order((1, domain.points())).expect("as many values");
-            functions = Self { domain: domain.clone(), values };
+    /// Channels of as many functions, side by side.
+    pub fn of_channels(channels: Vec<Self>) -> Self {
+        let positions = |own: &Self| {
+            own.positions.clone().unwrap_or_else(|| ArcArray2::from_elem(own.values.dim(), f64::NAN))
+        };
+        let has_positions = channels.iter().any(|own| own.positions.is_some());
+        Self {
+            domain: Domain(channels.iter().flat_map(|own| own.domain.0.clone()).collect()),
+            positions: has_positions.then(|| side_by_side(channels.iter().map(positions).collect())),
+            values: side_by_side(channels.into_iter().map(|own| own.values).collect()),
         }
-        match (0..functions.count()).find(|&row| functions.is_empty(row)) {
-            Some(row) => {
-                Err(Error::Data(format!("function {} of the {what} has no values; remove it", row + 1)))
-            }
-            None => Ok(functions),
-        }
+    }
+
+    /// Each channel by itself. No value is copied.
+    pub fn into_channels(self) -> Vec<Self> {
+        let of_channel = |(points, grid): (std::ops::Range<usize>, &Grid)| {
+            let own = |all: &ArcArray2<f64>| all.clone().slice_move(s![.., points.clone()]);
+            let positions = self.positions.as_ref().map(own).filter(|own| own.iter().any(|at| !at.is_nan()));
+            Self { domain: grid.clone().into(), values: own(&self.values), positions }
+        };
+        self.domain.channels().map(of_channel).collect()
     }
 
     pub fn count(&self) -> usize {
@@ -75,7 +78,12 @@ impl Functions {
         if rows.iter().copied().eq(0..self.count()) {
             return self.clone();
         }
-        Self { domain: self.domain.clone(), values: self.values.select(Axis(0), rows).into() }
+        let select = |all: &ArcArray2<f64>| all.select(Axis(0), rows).into();
+        Self {
+            domain: self.domain.clone(),
+            values: select(&self.values),
+            positions: self.positions.as_ref().map(select),
+        }
     }
 
     /// The values with a first guess in each gap: `centre`, offset as the nearest measured values are,
@@ -96,6 +104,14 @@ impl Functions {
             }
         });
         values
+    }
+}
+
+/// Arrays with as many rows, as one. A single array is not copied.
+pub(super) fn side_by_side(mut parts: Vec<ArcArray2<f64>>) -> ArcArray2<f64> {
+    match parts.len() {
+        1 => parts.remove(0),
+        _ => joined(parts.iter().map(|part| part.view()), 1).into(),
     }
 }
 

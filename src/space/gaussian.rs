@@ -3,11 +3,11 @@
 //! Its covariance is a mixture of two estimates. One is diagonal in cosines, and so knows how smooth the functions are
 //! from very few of them. The other is the sample covariance, which knows everything else once there are many.
 
-use super::{Domain, Expansion};
+use super::{Expansion, Grid};
 use crate::Result;
 use crate::numerics::linalg::{Svd, energies, product, svd};
 use crate::numerics::optimise::minimise_scalar;
-use crate::numerics::{Stream, Transform, normals};
+use crate::numerics::{Stream, Transform, normals, stream};
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
 use ndarray::{ArcArray2, Array1, Array2, Axis, s};
 
@@ -16,11 +16,14 @@ use ndarray::{ArcArray2, Array1, Array2, Axis, s};
 const FAINTEST: f64 = 1e-10;
 /// and on the share of the diagonal estimate in the mixture.
 const LEAST_SHARE: f64 = 1e-4;
+/// What is left of a known noise is kept as this many random errors, which fix a standard deviation to 6%.
+const NOISE_PATTERNS: usize = 128;
 
 /// The cosine coefficients of (x − mean) / scale, over the root of `spectrum`, have the covariance
 /// I + directionsᵀ diag(strengths) directions.
 #[derive(Debug, Clone)]
-pub(crate) struct Gaussian {
+pub(super) struct Gaussian {
+    /// On the points as if they were evenly spaced.
     cosines: Expansion,
     pub(super) mean: Array1<f64>,
     pub(super) scale: Array1<f64>,
@@ -33,11 +36,11 @@ pub(crate) struct Gaussian {
 impl Gaussian {
     /// The law of complete `functions`, and the factor on each one's outer product in its covariance.
     pub(super) fn estimate(
-        domain: &Domain,
+        grid: &Grid,
         functions: &ArcArray2<f64>,
         scale: &Array1<f64>,
     ) -> Result<(Self, f64)> {
-        let (cosines, freedom) = (Expansion::new(Transform::Cosine, domain), functions.nrows() as f64 - 1.0);
+        let (cosines, freedom) = (cosines(grid.shape()), functions.nrows() as f64 - 1.0);
         let mean = functions.mean_axis(Axis(0)).expect("some functions");
         let coefficients = cosines.coefficients(&((functions - &mean) / scale));
         let variances = energies(&coefficients) / freedom.max(1.0);
@@ -63,14 +66,78 @@ impl Gaussian {
         Ok((law, factor))
     }
 
-    pub fn domain(&self) -> &Domain {
-        &self.cosines.domain
+    /// The law of what is under a white `noise` of this variance in complete `functions`. The noise is taken out of both
+    /// estimates: out of each cosine's variance, and out of each eigenvalue of the sample covariance.
+    pub(super) fn under_noise(
+        grid: &Grid,
+        functions: &ArcArray2<f64>,
+        scale: f64,
+        noise: f64,
+    ) -> Result<Self> {
+        let (law, factor) = Self::estimate(grid, functions, &Array1::from_elem(grid.points(), scale))?;
+        let (noise, freedom) = (noise / (scale * scale), functions.nrows() as f64 - 1.0);
+        let Svd { values, right, .. } =
+            svd(law.cosines.coefficients(&((functions - &law.mean) / scale)).view())?;
+        let squares = values.pow2() - noise * freedom.max(grid.points() as f64);
+        let root = (right * squares.mapv(|square| (factor * square.max(0.0)).sqrt())).reversed_axes();
+        // No variance is taken to be less than the noise would hide, or the kernel would be blown up to match.
+        let hidden = (noise / (2.0 * freedom.max(1.0)).sqrt()).max(FAINTEST);
+        let spectrum = law.spectrum.mapv(|own| (own - (1.0 - factor * freedom) * noise).max(hidden));
+        law.with(spectrum, root)
+    }
+
+    /// The law of a curve whose covariance, in squares of `scale`, is rootᵀ root.
+    pub(super) fn of_root(mean: Array1<f64>, root: &Array2<f64>, scale: f64) -> Result<Self> {
+        let (points, cosines) = (mean.len(), cosines(mean.shape()));
+        let (root, scale) = (cosines.coefficients(root), Array1::from_elem(points, scale));
+        let (spectrum, directions, strengths) = Default::default();
+        Self { cosines, mean, scale, spectrum, directions, strengths }
+            .with(Array1::from_elem(points, FAINTEST), root)
+    }
+
+    /// The same with the covariance diag(spectrum) + rootᵀ root in cosines.
+    fn with(self, spectrum: Array1<f64>, root: Array2<f64>) -> Result<Self> {
+        let Svd { values, right, .. } = svd((root / spectrum.sqrt()).view())?;
+        let directions = right.t().as_standard_layout().into_owned();
+        Ok(Self { directions, strengths: values.pow2(), spectrum, ..self })
+    }
+
+    /// The law of its functions with white noise of this variance. All points must have one scale.
+    pub(super) fn plus_noise(&self, noise: f64) -> Result<Self> {
+        let root = &self.directions * &self.strengths.sqrt().insert_axis(Axis(1)) * self.spectrum.sqrt();
+        self.clone().with(&self.spectrum + noise / self.scale[0].powi(2), root)
+    }
+
+    /// The conditional mean w − σ² Q (w − mean) of the function under each row w, where Q is the precision of the
+    /// `measured` law. Also gives rows whose outer products sum to the conditional covariance, on average.
+    pub(super) fn denoise(
+        &self,
+        measured: &Self,
+        noise: f64,
+        rows: &ArcArray2<f64>,
+    ) -> (Array2<f64>, Array2<f64>) {
+        let (precision, rng) = (measured.precision(), &mut stream(0));
+        let removed = |centred: Array2<f64>| precision.apply(&centred) * (noise / self.scale[0].powi(2));
+        let [signal, white] = [(); 2].map(|()| normals((NOISE_PATTERNS, self.mean.len()), rng));
+        let errors = &white * noise.sqrt() - removed(self.deviations(&signal) + &white * noise.sqrt());
+        (&rows.view() - &removed(&rows.view() - &self.mean), errors / (NOISE_PATTERNS as f64).sqrt())
+    }
+
+    /// Rows of independent standard normal values as deviations from the mean.
+    pub(super) fn deviations(&self, white: &Array2<f64>) -> Array2<f64> {
+        let along = product(white.view(), self.directions.t()) * ((1.0 + &self.strengths).sqrt() - 1.0);
+        let coefficients = (product(along.view(), self.directions.view()) + white) * self.spectrum.sqrt();
+        self.cosines.values(&coefficients) * &self.scale
+    }
+
+    fn grid(&self) -> &Grid {
+        &self.cosines.domain.0[0]
     }
 
     pub(super) fn precision(&self) -> Precision<'_> {
         let shares = (&self.strengths / (1.0 + &self.strengths)).sqrt().insert_axis(Axis(1));
         // A function of the cosines' frequencies, mirrored, is one of the Fourier frequencies of a grid twice as long.
-        let doubled = Domain::grid(&self.domain().shape().iter().map(|n| 2 * n).collect::<Vec<_>>());
+        let doubled = Grid::new(&self.grid().shape().iter().map(|n| 2 * n).collect::<Vec<_>>()).into();
         let fourier = Expansion::new(Transform::Hartley, &doubled);
         let mirrored = |wave: [i64; 3]| {
             self.cosines.mode_of(wave.map(i64::abs)).map_or(0.0, |mode| 1.0 / self.spectrum[mode])
@@ -93,17 +160,21 @@ impl Gaussian {
             .array("strengths", &self.strengths)
     }
 
-    pub fn load(reader: &Reader, domain: &Domain) -> Loaded<Self> {
-        let (points, strengths) = (domain.points(), reader.vector("strengths", None, 0.0)?);
+    pub fn load(reader: &Reader, grid: &Grid) -> Loaded<Self> {
+        let (points, strengths) = (grid.points(), reader.vector("strengths", None, 0.0)?);
         Ok(Self {
             mean: reader.vector("mean", points, ANY)?,
             scale: reader.vector("scale", points, POSITIVE)?,
             spectrum: reader.vector("spectrum", points, POSITIVE)?,
             directions: reader.matrix("directions", strengths.len(), points, ANY)?,
-            cosines: Expansion::new(Transform::Cosine, domain),
+            cosines: cosines(grid.shape()),
             strengths,
         })
     }
+}
+
+fn cosines(shape: &[usize]) -> Expansion {
+    Expansion::new(Transform::Cosine, &Grid::new(shape).into())
 }
 
 /// Twice the negative log likelihood of each whitened function under the law of the others, summed, if the diagonal
@@ -138,7 +209,7 @@ impl Precision<'_> {
 
     /// Q's upper triangle on some points.
     pub fn block(&self, points: &[usize]) -> Array2<f64> {
-        let (domain, pulls) = (self.law.domain(), self.pulls.select(Axis(1), points));
+        let (domain, pulls) = (self.law.grid(), self.pulls.select(Axis(1), points));
         let indices: Vec<[usize; 3]> = points.iter().map(|&point| domain.indices(point)).collect();
         let mut block = -product(pulls.t(), pulls.view());
         for (i, p) in indices.iter().enumerate() {

@@ -1,10 +1,11 @@
 //! The size of functions, and whether all their points share one unit.
 
-use super::Functions;
+use super::{Expansion, Functions};
 use crate::Result;
 use crate::error::ensure;
 use crate::numerics::{quantile, student_quantile};
-use ndarray::{Array1, Zip};
+use ndarray::{Array1, Zip, s};
+use std::ops::Range;
 
 /// A curve that rises steadily from zero is 3 times as large at its second point as at its first. A larger jump in
 /// the spread between neighbours suggests another unit.
@@ -16,21 +17,49 @@ const RANGE: f64 = 30.0;
 #[derive(Debug, Clone)]
 pub(crate) struct Units {
     pub mean: Array1<f64>,
-    /// The typical distance over all points.
-    pub common: f64,
+    /// The typical distance over all the points of each point's channel.
+    pub common: Array1<f64>,
     /// That of each point's own stretch.
     pub own: Array1<f64>,
-    /// The number of stretches of points that appear to share a unit. There is none if no point varies.
+    /// The most stretches of points that appear to share a unit in any channel. There is none if no point varies.
     pub stretches: usize,
     /// The points that never vary.
     pub constant: Vec<usize>,
-    /// How many values were measured at each point.
+    /// How many values were measured at each point. Between the points of a grid, it is a mean over a few of them.
     pub counts: Array1<f64>,
+    /// The root of each point's weight, which is what a constant of one unit is in standard units.
+    pub roots: Array1<f64>,
 }
 
 impl Units {
     /// `what` names the functions in errors.
     pub fn of(functions: &Functions, what: &str) -> Result<Self> {
+        let channels = functions.clone().into_channels();
+        let channels = channels.iter().map(|own| Self::of_channel(own, what)).collect::<Result<Vec<_>>>()?;
+        let all = |of: fn(&Self) -> &Array1<f64>| channels.iter().flat_map(of).copied().collect();
+        let constant = channels.iter().zip(functions.domain.channels());
+        Ok(Self {
+            mean: all(|own| &own.mean),
+            common: all(|own| &own.common),
+            own: all(|own| &own.own),
+            counts: all(|own| &own.counts),
+            stretches: channels.iter().map(|own| own.stretches).max().unwrap_or(0),
+            constant: constant
+                .flat_map(|(own, (points, _))| own.constant.iter().map(move |at| points.start + at))
+                .collect(),
+            roots: functions.domain.weights().sqrt(),
+        })
+    }
+
+    /// The sizes and the counts of some points, such as those of a channel.
+    pub(super) fn of_points(&self, points: Range<usize>) -> Self {
+        let [mean, common, own, counts, roots] =
+            [&self.mean, &self.common, &self.own, &self.counts, &self.roots]
+                .map(|all| all.slice(s![points.clone()]).to_owned());
+        Self { mean, common, own, counts, roots, stretches: self.stretches, constant: Vec::new() }
+    }
+
+    fn of_channel(functions: &Functions, what: &str) -> Result<Self> {
         let (mean, squares, counts) = moments(functions);
 
         let spread_of = |points: &[usize]| {
@@ -54,7 +83,11 @@ impl Units {
         let enough = (counts.fold(0.0, |most: f64, &count| most.max(count)) / 2.0).max(3.0);
         let constant = others.into_iter().filter(|&point| counts[point] >= enough).collect();
 
-        let stretches = stretches(&varying, &spreads, &counts);
+        // Visits are one column of a table, and levels one covariate.
+        let is_one = functions.positions.is_some() || functions.domain.0[0].is_covariate;
+        let mut stretches =
+            if is_one { vec![varying.clone()] } else { stretches(&varying, &spreads, &counts) };
+        stretches.retain(|stretch| !stretch.is_empty());
         let mut own = Array1::from_elem(mean.len(), f64::NAN);
         for stretch in &stretches {
             let spread = if stretches.len() == 1 { common } else { spread_of(stretch) };
@@ -66,7 +99,12 @@ impl Units {
             last = if spread.is_nan() { last } else { spread };
             last
         });
-        Ok(Self { mean, common, own, stretches: stretches.len(), constant, counts })
+        let counts = match functions.positions {
+            Some(_) => Expansion::of_points(counts.len()).local_mean(&counts, 0),
+            None => counts,
+        };
+        let (common, roots) = (Array1::from_elem(own.len(), common), Array1::ones(own.len()));
+        Ok(Self { mean, common, own, stretches: stretches.len(), constant, counts, roots })
     }
 
     /// Whether the points appear to have several units.
@@ -88,9 +126,10 @@ impl Units {
         classes
     }
 
-    /// The scale of each point: that of its own stretch if `rescaled`, and otherwise the common one.
+    /// The standard unit of each point: the scale of its own stretch if `rescaled`, and otherwise that of its channel,
+    /// over the root of its weight. So a sum of squares in standard units is an integral.
     pub fn scale(&self, rescaled: bool) -> Array1<f64> {
-        if rescaled { self.own.clone() } else { Array1::from_elem(self.own.len(), self.common) }
+        (if rescaled { &self.own } else { &self.common }) / &self.roots
     }
 }
 

@@ -1,23 +1,36 @@
 //! Figures and tables of fitted models.
 
 use super::{Axis, Figure, Image, Mark, Panel, Scale, Series, Table};
-use crate::fit::{Basis, Fit, Forecast, HeldOut, Interval, Model, ModelPlan, Response};
+use crate::fit::{Fit, Forecast, HeldOut, Interval, Layout, ModelPlan};
 use crate::row;
 use ndarray::{Array2, ArrayRef, ArrayView1, ArrayViewD, Dimension};
 
 /// Longer curves are thinned, or cut to a stretch of this many points, so that a figure stays small and legible.
-const POINTS: usize = 200;
+pub(super) const POINTS: usize = 200;
 
-/// The horizontal axis of a curve, and each point's place on it.
-fn abscissa(grid: Option<&Vec<f64>>, points: usize, side: &str) -> (Axis, Vec<f64>) {
-    match grid.filter(|grid| grid.len() == points) {
-        Some(grid) => (Axis::linear(format!("{side} grid")), grid.clone()),
-        None => (Axis::linear(format!("{side} point")), (1..=points).map(|point| point as f64).collect()),
+/// The horizontal axis of a channel's curves, and each point's place on it.
+pub(super) fn abscissa(layout: &Layout) -> (Axis, Vec<f64>) {
+    let label = layout.axis.clone().unwrap_or_else(|| format!("coordinate of {}", layout.name));
+    match layout.coordinates() {
+        Some(days) if layout.is_dated => {
+            let start = days[0].min(days[days.len() - 1]).floor();
+            (
+                Axis::linear(format!("days since {}", layout.spell(start))),
+                days.iter().map(|day| day - start).collect(),
+            )
+        }
+        Some(points) => (Axis::linear(label), points.into()),
+        None => counted(&format!("point of {}", layout.name), layout.points()),
     }
 }
 
+/// The same for points that are only counted.
+fn counted(label: &str, points: usize) -> (Axis, Vec<f64>) {
+    (Axis::linear(label), (1..=points).map(|point| point as f64).collect())
+}
+
 /// An image, or the middle slice of a volume.
-fn picture(title: &str, values: ArrayViewD<f64>, limit: f64) -> Panel {
+pub(super) fn picture(title: &str, values: ArrayViewD<f64>, limit: f64) -> Panel {
     let slice = if values.ndim() == 3 {
         values.index_axis(ndarray::Axis(0), values.shape()[0] / 2)
     } else {
@@ -34,7 +47,7 @@ fn picture(title: &str, values: ArrayViewD<f64>, limit: f64) -> Panel {
     Panel::heat_map(title, x, y, Image::signed(&plane, limit))
 }
 
-fn largest<'a>(values: impl IntoIterator<Item = &'a f64>) -> f64 {
+pub(super) fn largest<'a>(values: impl IntoIterator<Item = &'a f64>) -> f64 {
     values.into_iter().fold(0.0, |largest, value| value.abs().max(largest))
 }
 
@@ -49,7 +62,7 @@ pub fn functions<D: Dimension>(named: &[(&str, &ArrayRef<f64, D>)]) -> Figure {
             let first = functions.index_axis(ndarray::Axis(0), 0);
             return picture(title, first.view(), largest(&first));
         }
-        let (axis, places) = abscissa(None, functions.shape()[1], "grid");
+        let (axis, places) = counted("grid point", functions.shape()[1]);
         let curves = functions.outer_iter().take(3).enumerate().map(|(index, curve)| {
             Series::new(
                 Mark::Line,
@@ -65,18 +78,18 @@ pub fn functions<D: Dimension>(named: &[(&str, &ArrayRef<f64, D>)]) -> Figure {
 /// A predicted curve in its band, with the values that it is compared with.
 fn banded_curve(
     title: &str,
-    grid: Option<&Vec<f64>>,
+    output: Option<&Layout>,
     [mean, lower, upper]: [ArrayView1<f64>; 3],
     values: Series,
 ) -> Panel {
-    let (axis, places) = abscissa(grid, mean.len(), "output");
+    let (axis, places) = output.map_or_else(|| counted("output point", mean.len()), abscissa);
     let shown = || if mean.len() > 4 * POINTS { 0..POINTS } else { 0..mean.len() };
     let predicted =
         Series::new(Mark::Line, "predicted, with its band", shown().map(|at| (places[at], mean[at])));
     let values = Series { points: shown().map(|at| (places[at], values.points[at].1)).collect(), ..values };
     let title =
         if shown().len() < mean.len() { format!("{title}, first {POINTS} points") } else { title.into() };
-    Panel::new(title, axis, Axis::linear("output"))
+    Panel::new(title, axis, Axis::linear(output.map_or("output", |own| &own.name)))
         .with([values, predicted.colour(0).band(shown().map(|at| (places[at], lower[at], upper[at])))])
 }
 
@@ -95,105 +108,6 @@ impl Interval {
     }
 }
 
-impl Model {
-    /// The gains of a diagonal model, or else the kernel as a heat map.
-    pub fn figure(&self) -> Figure {
-        match self.gains() {
-            Some((candidate, gains)) => gain_panels(candidate.basis, gains),
-            None => self.kernel_figure(),
-        }
-    }
-
-    /// The kernel. For images it is the response to one point, and for a single output the weight of each input.
-    pub fn kernel_figure(&self) -> Figure {
-        let (inputs, outputs) = self.points();
-        if self.output_shape().len() > 1 {
-            let centre = self.input_shape().iter().fold(0, |flat, length| flat * length + length / 2);
-            let response = self.kernel(&[centre]);
-            return picture(
-                "Response to the central point",
-                response.to_shape(self.output_shape()).expect("one output").view(),
-                largest(&response),
-            )
-            .into();
-        }
-        let points: Vec<usize> =
-            (0..inputs).step_by(inputs.div_ceil(if outputs > 2048 { 128 } else { 1024 })).collect();
-        let kernel = self.kernel(&points);
-        let ((x, xs), (y, ys)) = (
-            abscissa(self.input_grid.as_ref(), inputs, "input"),
-            abscissa(self.output_grid.as_ref(), outputs, "output"),
-        );
-        if outputs == 1 {
-            let weights = Series::new(
-                Mark::Line,
-                "",
-                points.iter().map(|&point| xs[point]).zip(kernel.iter().copied()),
-            )
-            .colour(0);
-            return Panel::new("Kernel", x, Axis::linear("weight")).with([weights]).into();
-        }
-        Panel::heat_map(
-            "Kernel",
-            x.limits(xs[0], xs[inputs - 1]),
-            y.limits(ys[outputs - 1], ys[0]),
-            Image::signed_to_fit(&kernel),
-        )
-        .into()
-    }
-}
-
-/// The gain, and for Fourier modes the phase, each in a band of two standard deviations.
-fn gain_panels(basis: Basis, mut gains: Vec<Response>) -> Figure {
-    let several_axes = gains.iter().any(|gain| gain.frequency[1] != 0.0);
-    gains.retain(|gain| {
-        gain.frequency[1..].iter().all(|&k| (0.0..=0.5).contains(&k)) && gain.frequency[0] >= 0.0
-    });
-    let modulus = |gain: &Response| gain.real.hypot(gain.imaginary);
-    // Of many modes, the best determined of each stretch is shown, up to a little past the last that is
-    // determined at all.
-    let last = gains
-        .iter()
-        .rposition(|gain| modulus(gain) > 4.0 * gain.sd)
-        .map_or(gains.len(), |last| last + last / 4 + 4);
-    gains.truncate(if basis == Basis::Grid { gains.len() } else { last });
-    let surest = |stretch: &[Response]| {
-        stretch.iter().copied().max_by(|a, b| (modulus(a) / a.sd).total_cmp(&(modulus(b) / b.sd)))
-    };
-    let gains: Vec<Response> = gains.chunks(gains.len().div_ceil(POINTS).max(1)).filter_map(surest).collect();
-    let label = match (basis, several_axes) {
-        (Basis::Grid, _) => "point",
-        (_, true) => "cycles along the first axis",
-        _ => "cycles across the domain",
-    };
-    let panel = |title: &str, y: Axis, value: &dyn Fn(&Response) -> (f64, f64)| {
-        let values = || gains.iter().map(|gain| (gain.frequency[0], value(gain)));
-        let band = values().map(|(k, (value, half))| (k, value - half, value + half));
-        let dots =
-            Series::new(Mark::Dots, "posterior mean ± 2 sd", values().map(|(k, (value, _))| (k, value)))
-                .colour(0)
-                .band(band);
-        Panel::new(title, Axis::linear(label), y).with([dots])
-    };
-    if basis != Basis::Fourier {
-        return panel("Gain", Axis::linear("output over input"), &|gain| (gain.real, 2.0 * gain.sd)).into();
-    }
-    let peak = gains.iter().map(modulus).fold(0.0, f64::max);
-    let least = gains.iter().map(modulus).fold(peak, f64::min).max(1e-4 * peak);
-    let phase = |gain: &Response| {
-        (
-            gain.imaginary.atan2(gain.real).to_degrees(),
-            (2.0 * gain.sd / modulus(gain)).to_degrees().min(180.0),
-        )
-    };
-    Figure::new([
-        panel("Gain", Axis::new(Scale::Log, "output over input").limits(least / 1.5, 1.5 * peak), &|gain| {
-            (modulus(gain), 2.0 * gain.sd)
-        }),
-        panel("Phase", Axis::linear("degrees; a delay is negative").limits(-190.0, 190.0), &phase),
-    ])
-}
-
 impl Fit {
     /// Each candidate's held-out error and weight, best first, after the blend's.
     pub fn table(&self) -> Table {
@@ -208,6 +122,13 @@ impl Fit {
             &["candidate", "held-out error", "weight"],
             std::iter::once(row!["the blend", self.assessment.error, None::<f64>]).chain(rows),
         )
+    }
+
+    /// What the held-out error would be without each of several inputs.
+    pub fn inputs_table(&self) -> Table {
+        let without = self.model.inputs().iter().zip(&self.assessment.errors_without);
+        let rows = without.map(|(input, &error)| row![&*input.name, error, error / self.assessment.error]);
+        Table::new(&["input", "held-out error without it", "times the error with all"], rows)
     }
 
     /// The typical and the worst held-out prediction. `labels` name the rows.
@@ -239,7 +160,7 @@ impl Fit {
                     .colour(1);
             vec![banded_curve(
                 &format!("{kind}: {name}"),
-                self.model.output_grid.as_ref(),
+                Some(self.model.output()),
                 [pair.predicted.view(), lower.view(), upper.view()],
                 measured,
             )]

@@ -7,6 +7,7 @@ mod draw;
 mod figure;
 mod fits;
 mod image;
+mod kernels;
 mod notes;
 pub mod paper;
 mod studies;

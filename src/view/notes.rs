@@ -47,6 +47,16 @@ impl Fit {
                 missing[0]
             ),
         );
+        for (input, noise) in self.model.inputs().iter().zip(self.model.input_noise()) {
+            note(
+                noise > 0.0,
+                format!(
+                    "The operator acts on {} without its noise, of standard deviation {}; what is left in doubt widens the bands",
+                    input.name,
+                    number(noise, 3)
+                ),
+            );
+        }
         note(filled[1] > 0, format!("Left {} out of the fit and of every score", missing[1]));
         for (side, name) in ["input", "output"].into_iter().enumerate() {
             let never = findings.never_measured[side];

@@ -4,74 +4,7 @@ use crate::common::*;
 use oplearn::files;
 use oplearn::ndarray::Axis;
 use serde_json::Value;
-use std::collections::BTreeMap;
 use std::process::Command;
-
-impl Folder {
-    /// Runs a command line in the folder, and returns whether it succeeded and what it printed.
-    fn run(&self, line: &str) -> (bool, String) {
-        let output = Command::new(env!("CARGO_BIN_EXE_oplearn"))
-            .args(line.split(' '))
-            .current_dir(self.path(""))
-            .output()
-            .unwrap();
-        assert!(matches!(output.status.code(), Some(0..=2)), "{output:?}");
-        (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-    }
-
-    #[track_caller]
-    fn succeeds(&self, line: &str) -> String {
-        let (success, printed) = self.run(line);
-        assert!(success, "{printed}");
-        printed
-    }
-
-    #[track_caller]
-    fn fails(&self, line: &str, words: &[&str]) {
-        let (success, printed) = self.run(line);
-        assert!(
-            !success && words.iter().all(|word| printed.contains(word)),
-            "{printed:?} lacks one of {words:?}"
-        );
-    }
-
-    fn text(&self, name: &str) -> String {
-        std::fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    /// The files directly in a folder.
-    fn contents(&self, name: &str) -> BTreeMap<String, Vec<u8>> {
-        let files = std::fs::read_dir(self.path(name)).unwrap().map(|entry| entry.unwrap().path());
-        files.filter_map(|path| Some((path.display().to_string(), std::fs::read(&path).ok()?))).collect()
-    }
-
-    fn with_example() -> Self {
-        let folder = Self::new();
-        folder.succeeds("example .");
-        folder
-    }
-
-    #[track_caller]
-    fn assert_report(&self, name: &str) {
-        let (page, markdown) =
-            (self.text(&format!("{name}/index.html")), self.text(&format!("{name}/report.md")));
-        assert!(
-            page.contains("<svg")
-                && page.contains("<nav")
-                && !page.contains("<script")
-                && !page.contains("src=\"")
-                && !page.contains("<merror")
-        );
-        assert!(!markdown.contains("NaN") && !markdown.contains("{{") && !markdown.contains("null"));
-        markdown.split("](figures/").skip(1).for_each(|rest| {
-            assert!(self.path(&format!("{name}/figures/{}", rest.split(')').next().unwrap())).exists())
-        });
-        assert_eq!(
-            serde_json::from_str::<Value>(&self.text(&format!("{name}/results.json"))).unwrap()["version"],
-            env!("CARGO_PKG_VERSION")
-        );
-    }
-}
 
 #[test]
 fn the_paper_is_recomputed_at_full_size() {
@@ -198,7 +131,8 @@ fn the_terminal_says_what_was_found_and_done() {
     assert!(folder.succeeds("plan out/fit/model.npz").contains("at most"));
     folder.write("short.csv", "1.5,2\n3,1.2\n");
     folder.fails("predict out/fit/model.npz short.csv --out p.npy", &["short.csv", "[64]"]);
-    assert!(!folder.run("predict out/fit/model.npz short.csv --out p.npy").1.contains("--"));
+    let advice = folder.run("predict out/fit/model.npz short.csv --out p.npy").1;
+    assert!(advice.contains("--resample") && advice.matches("--").count() == 1, "{advice}");
     files::write(folder.path("turned.csv"), &files::read(folder.path("new.csv")).unwrap().values.t())
         .unwrap();
     folder.fails("predict out/fit/model.npz turned.csv --out p.npy", &["[64]", "--columns"]);

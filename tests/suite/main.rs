@@ -3,8 +3,12 @@
 mod bad_cells;
 mod beyond;
 #[cfg(feature = "cli")]
+mod binary;
+mod channels;
+#[cfg(feature = "cli")]
 mod command_line;
 mod common;
+mod continuum;
 mod designed;
 mod diagonal;
 mod fit;
@@ -12,6 +16,7 @@ mod forecast;
 mod formats;
 mod gaps;
 mod held_out;
+mod long_tables;
 mod margins;
 mod matrix;
 mod model_file;
@@ -20,6 +25,9 @@ mod plan;
 mod properties;
 mod rates;
 mod readers;
+mod sampling;
+#[cfg(feature = "cli")]
+mod several_files;
 mod simulated;
 mod theory;
 mod units;

@@ -2,7 +2,6 @@
 
 use crate::common::*;
 use oplearn::files::{self, Answer, Data, Margin, Options, StudyFile};
-use oplearn::fit::Side;
 use oplearn::model::Example;
 use oplearn::ndarray::{Array, Array2, Array3, Axis, Dimension};
 use oplearn::{Error, normals, stream};
@@ -328,11 +327,12 @@ fn a_long_table_is_not_taken_for_single_values() {
 #[test]
 fn counts_are_not_taken_for_the_header_that_they_resemble() {
     let (folder, [x, y]) = (Folder::new(), pairs(9));
-    let mut model = oplearn::fit(&x, &y).unwrap().model;
-    model.input_names = Some(line(POINTS, |k| k.to_string()));
+    let model = oplearn::fit(&x, &y).unwrap().model;
+    let mut layout = model.inputs()[0].clone();
+    layout.names = Some(line(POINTS, |k| k.to_string()));
     let counts = Array2::from_shape_fn((6, POINTS), |(n, k)| ((k * (n + 5) + n) % POINTS) as f64);
     let path = folder.write("new.csv", csv(&table(&counts, &[line(POINTS, |k| k.to_string())], &[])));
-    assert_eq!(Options::default().read_for(path, &model, Side::Inputs).unwrap().values, counts.into_dyn());
+    assert_eq!(Options::default().read_for(path, &layout, false).unwrap().values, counts.into_dyn());
     let headed = Options { header: Some(Margin::Yes), ..Options::default() };
     assert_eq!(headed.read(folder.write("few.csv", "0,1,2\n5,3,9\n0,1,2\n4,4,1\n")).unwrap().count(), 3);
 }

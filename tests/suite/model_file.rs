@@ -1,9 +1,9 @@
 //! Saved models.
 
 use crate::common::*;
-use oplearn::fit::{Band, Basis, Extent, Forecast, Model, Settings, Structure};
+use oplearn::fit::{Band, Basis, Channel, Extent, Forecast, Model, Settings, Structure};
 use oplearn::model::Example;
-use oplearn::ndarray::ArrayD;
+use oplearn::ndarray::{Array1, ArrayD, array};
 use oplearn::{files, stream};
 use std::io::{Cursor, Write};
 
@@ -30,9 +30,12 @@ fn a_reloaded_model_is_the_same_model() {
         .into_iter()
         .chain([Settings::default().basis(Basis::Principal)])
     {
-        let mut model = settings.fit(&x, &y).unwrap().model;
-        model.output_grid = Some((0..10).map(f64::from).collect());
-        model.output_names = Some((0..10).map(|at| "é ".repeat(at % 3)).collect());
+        let mut output = Channel::new("y", &y)
+            .unwrap()
+            .at(&Vec::from_iter((0..10).map(|at| f64::from(at).sqrt())))
+            .unwrap();
+        output.layout.names = Some((0..10).map(|at| "é ".repeat(at % 3)).collect());
+        let model = settings.fit_channels(&[Channel::new("x", &x).unwrap()], &output).unwrap().model;
         model.save(folder.path("model.npz")).unwrap();
         let loaded = Model::load(folder.path("model.npz")).unwrap();
         let band =
@@ -49,16 +52,19 @@ fn a_damaged_or_newer_model_is_refused() {
     let bytes = model.to_npz();
     let load = |bytes: &[u8]| Model::load(folder.write("model.npz", bytes));
     let number = |value: f64| files::encode("a.npy".as_ref(), &oplearn::ndarray::arr0(value), &[]).unwrap();
-    assert_refused(load(&tampered(&bytes, "format_version.npy", number(3.0))), &["version is 3", "upgrade"]);
-    for (name, value) in
-        [("outputs/0/noise/variance", 1.0), ("members/0/input_scale", f64::NAN), ("members/count", 0.0)]
-    {
-        assert_refused(load(&tampered(&bytes, &format!("{name}.npy"), number(value))), &[name, "damaged"]);
+    assert_refused(load(&tampered(&bytes, "format_version.npy", number(4.0))), &["version is 4", "upgrade"]);
+    for (name, value) in [
+        ("output/noise/variance", 1.0),
+        ("members/0/input_scale", f64::NAN),
+        ("members/count", 0.0),
+        ("inputs/count", 0.0),
+    ] {
+        assert_refused(
+            load(&tampered(&bytes, &format!("models/0/{name}.npy"), number(value))),
+            &[name, "damaged"],
+        );
     }
-    assert_refused(
-        load(&tampered(&bytes, "inputs/count.npy", number(2.0))),
-        &["several channels", "upgrade"],
-    );
+    assert_refused(load(&tampered(&bytes, "models/count.npy", number(0.0))), &["damaged"]);
     assert_refused(load(&bytes[..bytes.len() / 2]), &["damaged"]);
     for at in (0..bytes.len()).step_by(11) {
         let mut flipped = bytes.clone();
@@ -114,4 +120,33 @@ fn a_model_of_format_1_still_runs_backwards_plans_and_takes_gaps() {
         band.mean[[0, 5]] != answer("mean")[[0, 5]]
             && (3..8).all(|at| band.lower[[0, at]] < answer("mean")[[0, at]])
     );
+}
+
+#[test]
+fn a_model_of_several_channels_predicts_as_it_did() {
+    let (model, answer) = fixture("version-3");
+    let inputs = [
+        Channel::new("a", &array![[0.5, 1.0, 0.0, -1.0, -0.5, 1.0]]).unwrap(),
+        Channel::visits("b", [vec![(0.3, 1.0), (0.8, 2.0)]]).unwrap(),
+        Channel::scalar("age", [61.0]).unwrap(),
+        Channel::factor("site", ["west"]),
+    ];
+    let band =
+        model.given(&inputs).unwrap().predict_with_band(Band::Observation, Extent::Pointwise, 0.95).unwrap();
+    assert!(distance(&band.mean, &answer("mean")) < 1e-8 && distance(&band.upper, &answer("upper")) < 1e-8);
+    assert!(distance(&model.kernel_of("b").unwrap().values, &answer("kernel")) < 1e-8);
+}
+
+#[test]
+fn an_uneven_grid_of_format_2_still_counts_as_even() {
+    let ((model, answer), folder) = (fixture("version-2"), Folder::new());
+    let points = Array1::range(0.0, model.input_shape()[0] as f64, 1.0).pow2();
+    let (bytes, points) = (
+        std::fs::read(project_file("tests/fixtures/version-2.npz")).unwrap(),
+        files::encode("a.npy".as_ref(), &points, &[]).unwrap(),
+    );
+    let uneven =
+        Model::load(folder.write("model.npz", tampered(&bytes, "inputs/0/points.npy", points))).unwrap();
+    assert!(uneven.inputs()[0].coordinates().is_none());
+    assert!(distance(&uneven.predict(&answer("inputs")).unwrap(), &answer("mean")) < 1e-10);
 }

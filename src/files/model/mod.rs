@@ -1,6 +1,7 @@
 //! A model as a `.npz` file of named arrays. `docs/model-format.md` describes each.
 
 mod version_1;
+mod version_2;
 
 use super::arrays::numpy::{Archive, encode_archive};
 use super::{bytes, write_together};
@@ -10,7 +11,7 @@ use crate::{Error, Result, limits};
 use std::path::Path;
 
 /// The version of the model format that is written, and the newest that is read.
-pub const MODEL_VERSION: u32 = 2;
+pub const MODEL_VERSION: u32 = 3;
 
 impl Model {
     /// Writes the model atomically.
@@ -18,22 +19,42 @@ impl Model {
         write_together(&[(path.as_ref().into(), self.to_npz())])
     }
 
-    /// Reads a model, which then predicts as it did. A damaged or a newer file is refused.
+    /// Reads a model, which then predicts as it did. A damaged or a newer file is refused, and so is one of several outputs.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let mut models = Self::load_all(&path)?;
+        match models.len() {
+            1 => Ok(models.remove(0)),
+            count => Err(Error::file(
+                path.as_ref(),
+                format!("it has a model for each of {count} outputs; load them all"),
+            )),
+        }
+    }
+
+    /// Reads the model of each output. There is at least one, and all have the same inputs.
+    pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<Self>> {
         if path.as_ref().is_dir() {
             return Err(Error::file(path.as_ref(), "this is a folder; name the model.npz in it"));
         }
-        let model = from_npz(&bytes::read(path.as_ref(), limits::FILE_BYTES)?);
-        model.map_err(|problem| Error::file(path.as_ref(), format!("cannot be read as a model: {problem}")))
+        let models = from_npz(&bytes::read(path.as_ref(), limits::FILE_BYTES)?);
+        models.map_err(|problem| Error::file(path.as_ref(), format!("cannot be read as a model: {problem}")))
     }
 
     /// The bytes that [`Self::save`] writes.
     pub fn to_npz(&self) -> Vec<u8> {
-        encode_archive(self.to_store().number("format_version", MODEL_VERSION.into()))
+        Self::all_to_npz([self])
+    }
+
+    /// The bytes of one file for the models of several outputs, which must have the same inputs.
+    pub fn all_to_npz<'a>(
+        models: impl IntoIterator<Item = &'a Self, IntoIter: ExactSizeIterator>,
+    ) -> Vec<u8> {
+        let store = Store::default().list("models", models.into_iter().map(Self::to_store));
+        encode_archive(store.number("format_version", MODEL_VERSION.into()))
     }
 }
 
-fn from_npz(bytes: &[u8]) -> Loaded<Model> {
+fn from_npz(bytes: &[u8]) -> Loaded<Vec<Model>> {
     let mut archive = Archive::open(bytes)?;
     let version = archive.array("format_version").ok().and_then(|array| array.first().copied());
     let version =
@@ -48,5 +69,15 @@ fn from_npz(bytes: &[u8]) -> Loaded<Model> {
     if version == 1.0 {
         store = version_1::migrate(&store)?;
     }
-    Model::from_store(&store.reader())
+    if version <= 2.0 {
+        store = version_2::migrate(&store)?;
+    }
+    let models = store.reader().list("models", Model::from_store)?;
+    let inputs =
+        |model: &Model| Vec::from_iter(model.inputs().iter().map(|own| (own.name.clone(), own.points())));
+    if super::variety(models.iter().map(inputs)) == 1 {
+        Ok(models)
+    } else {
+        Err(store.reader().damaged("models/count"))
+    }
 }

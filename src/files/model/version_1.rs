@@ -5,7 +5,7 @@
 
 use crate::numerics::Transform;
 use crate::numerics::linalg::scattered;
-use crate::space::{Domain, Expansion};
+use crate::space::{Domain, Expansion, Grid};
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
 use ndarray::{Array1, Array2};
 
@@ -31,7 +31,9 @@ impl Side {
         let mean = old.vector("mean", None, ANY)?;
         let shape = old.indices("shape", mean.len() + 1)?;
         let channel = Store::default().text("domain", "grid").indices("shape", &shape);
-        let domain = Domain::load(&channel.reader()).ok().filter(|domain| domain.points() == mean.len());
+        let is_sound = (1..=3).contains(&shape.len()) && !mean.is_empty();
+        let domain =
+            is_sound.then(|| Domain::from(Grid::new(&shape))).filter(|domain| domain.points() == mean.len());
         let channel = channel.array("points", &old.vector("grid", None, ANY)?);
         Ok(Self {
             domain: domain.ok_or_else(|| old.damaged("shape"))?,

@@ -90,7 +90,7 @@ impl Loader<'_> {
                 self.table(
                     key,
                     &file,
-                    Options { columns: Some(false), header, labels, decimal, by_position: false },
+                    Options { columns: Some(false), header, labels, decimal, ..Options::default() },
                 )
             }
             _ => Err(Error::setting(key, FORMS)),

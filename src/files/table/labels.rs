@@ -1,6 +1,6 @@
 //! The columns to the left of the data, and what they say about the table's shape.
 
-use super::margins::{APART, Context, EVEN, FAR, Look, SORTED, Span, announces};
+use super::margins::{APART, Context, EVEN, FAR, Look, SORTED, Span, announces, names_time};
 use super::signs::{Signs, is_count, is_monotone, smoother};
 use super::{FUNCTIONS, POINTS, Table};
 use crate::files::Margin;
@@ -25,11 +25,14 @@ impl Table<'_> {
         if matches!(stated, Some(Margin::Lines(_))) || count == 0 || matches!(context, Context::Matrix) {
             return span;
         }
-        if self.is_long(header, count, context) {
+        // Times in no order look like data, but for their name.
+        let leading =
+            count + usize::from(header > 0 && count + 1 < width && names_time(&self.text(header - 1, count)));
+        if self.is_long(header, leading, context) {
             span.doubt = Some(format!(
-                "its first {count} columns look like the ids and coordinates of a long table. If it is one, give each \
-                 function a row of its own first, as pandas' pivot does"
+                "its first {leading} columns look like the ids and coordinates of a long table"
             ));
+            span.may_be_long = true;
         } else if stated.is_none() && self.is_axis(header, count - 1) {
             // Fewer functions, or fewer points, do not show which way they run.
             if width >= count + 5
@@ -43,6 +46,16 @@ impl Table<'_> {
             span.may_turn = span.doubt.is_some();
         }
         span
+    }
+
+    /// Doubts the `span` of labels if columns are named as ids and as times, and the ids repeat.
+    pub fn doubt_visits(&self, header: usize, span: &mut Span) {
+        let names = header.checked_sub(1).map(|row| self.row_of_names(row)).unwrap_or_default();
+        let has_ids = (0..names.len()).any(|at| announces(&names[at]) && self.repeats(header, at));
+        if has_ids && names.iter().any(|name| names_time(name)) {
+            (span.doubt, span.may_be_long) =
+                (Some("it has the ids and the times of a long table".into()), true);
+        }
     }
 
     /// Whether a column that is not data can help to name the functions: words that vary and leave none out, or ids.

@@ -36,6 +36,8 @@ pub(in crate::files) struct Span {
     pub doubt: Option<String>,
     /// Whether the table may have its functions the other way round.
     pub may_turn: bool,
+    /// Whether it may be a long table.
+    pub may_be_long: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -148,7 +150,27 @@ impl Span {
     }
 }
 
-pub(super) fn announces(name: &str) -> bool {
+/// Whether a column of this name holds labels.
+pub(in crate::files) fn announces(name: &str) -> bool {
     let name = name.to_lowercase();
     LABEL_NAMES.contains(&&*name) || name.ends_with("_id") || name.ends_with(" id")
+}
+
+/// Whether a column's name says that it is the coordinate of a long table.
+pub(in crate::files) fn names_time(name: &str) -> bool {
+    let names = [
+        "t",
+        "time",
+        "date",
+        "day",
+        "days",
+        "week",
+        "month",
+        "year",
+        "hour",
+        "timestamp",
+        "datetime",
+        "argvals",
+    ];
+    names.iter().any(|known| name.eq_ignore_ascii_case(known))
 }

@@ -8,8 +8,8 @@ mod margins;
 mod pattern;
 mod signs;
 
-pub(super) use margins::{Context, Span};
-pub(super) use signs::{is_count, is_even, is_monotone, smoother};
+pub(super) use margins::{Context, Span, announces, names_time};
+pub(super) use signs::{is_count, is_monotone, smoother};
 
 use super::sheet::Row;
 use crate::{Error, Result};
@@ -131,7 +131,7 @@ impl Table<'_> {
     }
 
     /// Whether most functions have a word at this point.
-    fn is_words(&self, point: usize) -> bool {
+    pub fn is_words(&self, point: usize) -> bool {
         let has_word = |row: &&Row| row.words.binary_search(&(self.indent + point)).is_ok();
         let functions = self.values.nrows() - self.words[0];
         match self.is_turned {

@@ -1,6 +1,7 @@
 //! The ways in which a line of numbers can be unlike its neighbours.
 
 use crate::numerics::median;
+use crate::space::is_even;
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewD, Axis, Slice};
 
 /// A line is compared with this many others, and at this many places. More would change little, and cost time.
@@ -115,15 +116,6 @@ pub(in crate::files) fn is_monotone(values: &[f64]) -> bool {
 
 fn is_sorted(values: &[f64]) -> bool {
     steps(values).all(|step| step >= 0.0) || steps(values).all(|step| step <= 0.0)
-}
-
-/// Within a twentieth of a step, which allows for rounding.
-pub(in crate::files) fn is_even(values: &[f64]) -> bool {
-    let step = (values[values.len() - 1] - values[0]) / (values.len() - 1) as f64;
-    values
-        .iter()
-        .enumerate()
-        .all(|(at, value)| (value - values[0] - step * at as f64).abs() < 0.05 * step.abs())
 }
 
 fn is_mostly_even(values: &[f64]) -> bool {

@@ -10,15 +10,21 @@
 //! if their noise variance is that of a measurement over p. For the right p they scatter about the truth as complete
 //! data with that noise would, so priors can be tuned on them, and posterior variances hold on average.
 
+use super::Ensemble;
 use super::trained::Trained;
-use crate::Result;
-use crate::fit::Candidate;
+use crate::fit::member::Member;
 use crate::fit::screen::dependence::Dependence;
 use crate::fit::task::Task;
+use crate::fit::{Basis, Candidate, Structure};
+use crate::{Error, Result};
 use ndarray::{ArcArray2, Array2, Axis, Zip, s};
+use rayon::prelude::*;
 
 /// Fitted values have settled when they move by less than this share of their posterior variance.
 const SETTLED: f64 = 0.02;
+/// All values at one point weigh at most this many times as much as those at an average point, as where every subject
+/// is seen on the first day. Otherwise a candidate that differs there from the one that was solved would overshoot.
+const CROWDED: f64 = 1.5;
 /// The most turns of tuning and solving for one candidate, and the most steps of one solution. Both are reached only
 /// without noise, where no variance ever hides what is left.
 const TURNS: usize = 8;
@@ -29,6 +35,42 @@ pub(in crate::fit) struct Working {
     pub outputs: ArcArray2<f64>,
     /// p.
     pub information: f64,
+}
+
+/// The place of the candidate that makes the next working outputs: the likeliest.
+///
+/// Sparse outputs are another matter. Their `first` guesses are mostly straight lines, so a smooth candidate begins. Later
+/// their noise is uneven, and the likelihood says more of that than of the operator. So generalised cross-validation on the
+/// measured values decides.
+pub(super) fn leader(task: &Task, rows: &[usize], ensemble: &Ensemble, is_first: bool) -> Option<usize> {
+    let (allowed, smooth) = (
+        task.allowed(),
+        Candidate { structure: Structure::Separable, basis: Basis::Cosine, rescaled: false },
+    );
+    if !task.outputs.are_sparse() {
+        return ensemble.likeliest(task, &allowed);
+    } else if is_first {
+        let first =
+            allowed.iter().copied().find(|&at| task.candidates[at] == smooth && ensemble.fits[at].is_ok());
+        return first.or_else(|| ensemble.likeliest(task, &allowed));
+    }
+    let (inputs, measured) = (task.inputs.values.select(Axis(0), rows), task.outputs.select(rows));
+    let spread = measured.values.len() as f64 / (measured.values.len() - measured.gaps()) as f64;
+    let error = |&at: &usize| {
+        let member = &ensemble.fits[at].as_ref().ok()?.member;
+        let misses = task.outputs.where_measured(rows, member.predict(&inputs)) - &measured.values;
+        let squares = misses.iter().filter(|miss| !miss.is_nan()).map(|miss| miss * miss).sum::<f64>();
+        Some((at, squares / (1.0 - (spread * leverage(task, member, &inputs).1).min(0.9)).powi(2)))
+    };
+    allowed.par_iter().filter_map(error).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)
+}
+
+/// The mean posterior variance of a fitted value in standard units, and a complete value's share in its own fit.
+fn leverage(task: &Task, member: &Member, inputs: &Array2<f64>) -> (f64, f64) {
+    let squares = task.units[1].scale(member.candidate.rescaled).pow2();
+    let some = inputs.slice(s![..;inputs.nrows().div_ceil(32), ..]).to_owned();
+    let variance = (member.variances(&some) / &squares).mean().unwrap_or(0.0);
+    (variance, (variance / (member.noise() / squares).mean().unwrap_or(1.0)).min(0.9))
 }
 
 impl Working {
@@ -60,11 +102,12 @@ impl Working {
         if let Some(doubts) = task.inputs.variances(rows, noise.len(), |changes| member.respond(changes)) {
             weights /= &(1.0 + doubts / (&noise * self.information + f64::MIN_POSITIVE));
         }
-        let some = inputs.slice(s![..;rows.len().div_ceil(32), ..]).to_owned();
-        let variance = (member.variances(&some) / scale.pow2()).mean().unwrap_or(0.0);
+        let shares = weights.sum_axis(Axis(0));
+        let most = CROWDED * shares.mean().unwrap_or(1.0);
+        weights /= &shares.mapv(|share| (share / most).max(1.0));
         // A value's share in its own fit is h. The weights W / p leave the fit as well determined as weights of 1 would
         // if W / (p (1 − h) + W h) is 1 on average.
-        let leverage = (variance / (&noise / scale.pow2()).mean().unwrap_or(1.0)).min(0.9);
+        let (variance, leverage) = leverage(task, member, &inputs);
         let mut information = self.information;
         for _ in 0..3 {
             let share = |weight: f64| weight / (information * (1.0 - leverage) + weight * leverage);
@@ -72,7 +115,14 @@ impl Working {
         }
         weights /= information;
 
-        let misses = ((measured - &fitted) / &scale).mapv(|miss| if miss.is_nan() { 0.0 } else { miss });
+        let misses = measured - task.outputs.where_measured(rows, fitted.clone());
+        let misses = (misses / &scale).mapv(|miss| if miss.is_nan() { 0.0 } else { miss });
+        // The mean itself misses by about one standard unit.
+        if misses.pow2().sum() > 10.0 * misses.iter().filter(|&&miss| miss != 0.0).count() as f64
+            && self.information < 1.0
+        {
+            return Err(Error::Numerical("its fit around the gaps does not settle".into()));
+        }
         let coefficients = member.operator.bases[0].coefficients(&member.standard(&inputs));
         let settled = SETTLED * variance * misses.len() as f64;
         let residuals = &weights * &misses - (&self.outputs - &fitted) / &scale;

@@ -11,7 +11,7 @@ use crate::fit::member::Operator;
 use crate::fit::prior::{Independent, Part, Regression, Terms, Variance, representatives, tune};
 use crate::fit::sample::Sample;
 use crate::numerics::linalg::energies;
-use crate::space::Expansion;
+use crate::space::{Expansion, Units};
 use ndarray::{Array1, Array2, Axis, concatenate, s, stack};
 use std::sync::Arc;
 
@@ -42,8 +42,10 @@ pub(in crate::fit) struct Intercept {
 /// The mean pair in a basis of waves, scaled to the noise of one pair.
 struct MeanPair<'a> {
     bases: &'a Arc<Bases>,
-    /// The level that the inputs' offset is sought around. Designed inputs have none.
-    level: Option<f64>,
+    /// The constant in each channel that the inputs' offset is sought around. For designed inputs it is zero.
+    level: Array1<f64>,
+    /// The input's offset of one unit. It is zero unless the input is one function, and not designed.
+    offset: Array1<f64>,
     /// The size of a coefficient at each output point.
     unit: Array1<f64>,
     noise: Array1<f64>,
@@ -67,10 +69,21 @@ struct Miss {
 impl<'a> MeanPair<'a> {
     /// From the grid, waves are reached in each point's `own` unit, so that large outputs do not spill into small ones,
     /// and their noise is given the colour of the residuals.
-    fn new(sample: &'a Sample, operator: &'a Operator, own: &Array1<f64>) -> Self {
+    fn new(sample: &'a Sample, operator: &'a Operator, [inputs, outputs]: &[Units; 2]) -> Self {
         let ([x, y], root) = (&sample.means, sample.weight.sqrt());
-        let level = x.mean().filter(|_| !sample.is_designed);
-        let probes = stack![Axis(0), x - level.unwrap_or(0.0), Array1::ones(x.len())] * root;
+        let (domain, mut level) = (&operator.bases[0].domain, &inputs.roots * f64::from(!sample.is_designed));
+        let offset = &level * f64::from(domain.is_single());
+        for (points, grid) in domain.channels().filter(|_| !sample.is_designed) {
+            let (mut level, mean) = (level.slice_mut(s![points.clone()]), x.slice(s![points]));
+            // No value of a covariate is more natural than another.
+            let own = if grid.is_covariate {
+                mean.to_owned()
+            } else {
+                &level * (level.dot(&mean) / level.dot(&level))
+            };
+            level.assign(&own);
+        }
+        let probes = stack![Axis(0), x - &level, offset] * root;
         let mut by_size = Vec::from_iter(energies(&sample.inputs.t()).into_iter().zip(0..));
         by_size.sort_by(|a, b| a.0.total_cmp(&b.0));
         let ordinary =
@@ -79,7 +92,7 @@ impl<'a> MeanPair<'a> {
         let (mut bases, mut unit, mut noise) =
             (&operator.bases, Array1::ones(y.len()), operator.posterior.noise().clone());
         if bases[1].is_grid() {
-            (bases, unit) = (sample.bases(Basis::Cosine), own / &sample.scales[1]);
+            (bases, unit) = (sample.bases(Basis::Cosine), outputs.scale(true) / &sample.scales[1]);
             let residuals = (&sample.outputs - operator.respond(&sample.inputs)) / &unit;
             let (squares, per_square) = (energies(&bases[1].coefficients(&residuals)), unit.powi(-2));
             let colour = bases[1].moderate(&squares, sample.freedom.max(1.0), 1e-12 * squares.sum() + 1e-200);
@@ -87,10 +100,10 @@ impl<'a> MeanPair<'a> {
             doubts = doubts.dot(&per_square).insert_axis(Axis(1))
                 * Array1::from_elem(y.len(), 1.0 / y.len() as f64);
         }
-        let [output, constant] =
-            [y / &unit, unit.recip()].map(|values| bases[1].one(Expansion::coefficients, &values) * root);
+        let [output, constant] = [y / &unit, &outputs.roots / &unit]
+            .map(|values| bases[1].one(Expansion::coefficients, &values) * root);
         let responses = bases[1].coefficients(&(operator.respond(&probes) / &unit));
-        Self { bases, level, unit, noise, output, constant, responses, doubts }
+        Self { bases, level, offset, unit, noise, output, constant, responses, doubts }
     }
 
     /// The miss if the smooth part has these variances. The offsets are found by weighted least squares, and that of the
@@ -104,7 +117,7 @@ impl<'a> MeanPair<'a> {
         let own = &response - constant * share(&response, constant);
         let doubt = &self.doubts.row(1) + 1e-20 * response.pow2().sum();
         let is_known =
-            self.level.is_some() && (own.pow2() / &variances).sum() > 4.0 * (doubt / &variances).sum();
+            self.offset[0] > 0.0 && (own.pow2() / &variances).sum() > 4.0 * (doubt / &variances).sum();
         let input = if is_known { share(&miss, &own) } else { 0.0 };
         let miss = miss - response * input;
         let output = share(&miss, constant);
@@ -114,10 +127,10 @@ impl<'a> MeanPair<'a> {
     }
 }
 
-/// For an `operator` that was fitted to the centred `sample`. `own` is the unit of each output point.
-pub(in crate::fit) fn infer(sample: &Sample, operator: &Operator, own: &Array1<f64>) -> Result<Intercept> {
-    let pair = MeanPair::new(sample, operator, own);
-    let (MeanPair { noise, unit, doubts, .. }, [x, y]) = (&pair, &sample.means);
+/// For an `operator` that was fitted to the centred `sample`.
+pub(in crate::fit) fn infer(sample: &Sample, operator: &Operator, units: &[Units; 2]) -> Result<Intercept> {
+    let pair = MeanPair::new(sample, operator, units);
+    let (MeanPair { noise, unit, doubts, .. }, y) = (&pair, &sample.means[1]);
     let (modes, count) = (&pair.bases[1], noise.len() as f64);
     let values_of =
         |coefficients: Array1<f64>| modes.one(Expansion::values, &coefficients) * unit / sample.weight.sqrt();
@@ -150,8 +163,8 @@ pub(in crate::fit) fn infer(sample: &Sample, operator: &Operator, own: &Array1<f
     let is_trusted =
         if sample.is_designed { !is_smooth } else { matters && is_foreseen && gain < 0.5 * count };
     let origin = is_trusted.then(|| {
-        let input = Array1::from_elem(x.len(), pair.level.unwrap_or(0.0) - offsets[0]);
-        [input, values_of(&values * smooth / &variances) + if is_zero { 0.0 } else { offsets[1] }]
+        let output = &units[1].roots * if is_zero { 0.0 } else { offsets[1] };
+        [&pair.level - &pair.offset * offsets[0], values_of(&values * smooth / &variances) + output]
     });
 
     let removed = noise / variances;

@@ -49,8 +49,8 @@ pub(super) fn train<'a>(
     };
     let mut working = Working::first(task, rows);
     let mut trained = fit_all(&working, progress)?;
-    for _ in 0..if task.has_gaps() { ROUNDS } else { 0 } {
-        let Some(leader) = trained.0.likeliest(task, &task.allowed()) else { break };
+    for round in 0..if task.has_gaps() { ROUNDS } else { 0 } {
+        let Some(leader) = gaps::leader(task, rows, &trained.0, round == 0) else { break };
         let Ok(Some(better)) = survive(working.improve(task, rows, task.candidates[leader]))? else { break };
         working = better;
         trained = fit_all(&working, &Progress::default())?;

@@ -59,7 +59,7 @@ impl Trained {
         }
         let (operator, centred) = fit(sample)?;
         let Intercept { level, variance, kept, ln_evidence, origin } =
-            intercept::infer(sample, &operator, &task.units[1].own)?;
+            intercept::infer(sample, &operator, &task.units)?;
         match origin {
             Some(origin) => through(origin, variance),
             None => finish(

@@ -1,15 +1,19 @@
 //! Each mode acts mostly on its neighbours: the estimator (4.3) under a prior that holds (4.4) as a special case.
 
-use super::blocks::{self, Entries, Sorted};
-use super::{Bases, Family, Fitted, Offer, POINT_REACH, are_functions, relative_logarithms};
+use super::blocks::{self, Channel, Entries, Sorted};
+use super::{Bases, Family, Fitted, Offer, POINT_REACH, are_curves, are_functions, relative_logarithms};
 use crate::Result;
 use crate::fit::Basis;
 use crate::fit::prior::{Curve, Feature, Terms, Variance};
 use crate::fit::sample::Sample;
 use crate::numerics::linalg::{gathered, product};
 use crate::numerics::{Slope, Transform};
-use crate::space::Domain;
-use ndarray::{Array1, Axis};
+use crate::space::{Domain, Expansion};
+use ndarray::{ArrayRef1, ArrayView2, Axis};
+use std::ops::Range;
+
+/// Each input has some forty parameters, and the time is quadratic in their number. Past this many it is tried on request.
+const CHANNELS: usize = 8;
 
 pub(super) const FAMILY: Family = Family {
     title: "banded {basis}",
@@ -21,9 +25,9 @@ pub(super) const FAMILY: Family = Family {
 };
 
 fn offer(basis: Basis, domains: [&Domain; 2]) -> Offer {
-    if basis == Basis::Principal || !domains.iter().all(|domain| domain.is_curve()) {
+    if basis == Basis::Principal || !are_curves(domains) {
         Offer::Never
-    } else if are_functions(domains) {
+    } else if are_functions(domains) && (1..=CHANNELS).contains(&domains[0].functions().count()) {
         Offer::Always
     } else {
         Offer::OnRequest
@@ -31,14 +35,20 @@ fn offer(basis: Basis, domains: [&Domain; 2]) -> Offer {
 }
 
 fn fit(sample: &Sample, basis: Basis, bases: &Bases) -> Result<Fitted> {
-    let (sorted, mut terms) = (Sorted::new(sample, bases), Terms::default());
+    let sorted = Sorted::new(sample, bases);
     if basis == Basis::Grid {
-        let entries = OfPoints::new(&mut terms, &sorted);
-        blocks::fit(sample, bases, &sorted, terms, &entries)
+        blocks::fit(sample, bases, &sorted, |terms, channel| OfPoints::new(terms, &channel, &sorted))
     } else {
-        let entries = OfWaves::new(&mut terms, bases, &sorted);
-        blocks::fit(sample, bases, &sorted, terms, &entries)
+        blocks::fit(sample, bases, &sorted, |terms, channel| {
+            OfWaves::new(terms, &channel, &bases[1], &sorted)
+        })
     }
+}
+
+/// The columns from `reach` before the `first` row's strongest place to as far past the `last` one's. Column k lies from
+/// k to k + 1.
+fn around([first, last]: [f64; 2], reach: f64, width: usize) -> Vec<usize> {
+    ((first - reach) as usize..width.min((last + reach) as usize + 1)).collect()
 }
 
 /// A wave, as the prior sees it.
@@ -63,20 +73,20 @@ struct OfWaves {
 }
 
 impl OfWaves {
-    fn new(terms: &mut Terms, bases @ [inputs, outputs]: &Bases, sorted: &Sorted) -> Self {
+    fn new(terms: &mut Terms, channel: &Channel, outputs: &Expansion, sorted: &Sorted) -> Self {
+        let bases @ [inputs, _] = [&channel.modes, outputs];
         // The start follows the ratio of output to input variance over the first modes, and the band of (4.4).
         let ratio = |j: usize| {
-            (outputs.numbers[outputs.order[j]], (sorted.totals[j] + 1e-9) / (sorted.energy[j] + 1e-9))
+            (outputs.numbers[outputs.order[j]], (sorted.totals[j] + 1e-9) / (channel.energy[j] + 1e-9))
         };
         let ratios: Vec<(f64, f64)> = (0..16.min(inputs.modes()).min(outputs.modes())).map(ratio).collect();
         let rate = Slope::of_exact(&ratios).map_or(0.0, |slope| slope.rate.clamp(-8.0, 8.0));
         let level =
             ratios.iter().map(|(j, ratio)| ratio.ln() + rate * j.ln()).sum::<f64>() / ratios.len() as f64;
-        let decays = [(inputs, 0.0, 10.0, 0.7), (outputs, level - 1.0, Terms::FREE, 1.5)].map(
-            |(modes, level, spread, bend)| {
+        let decays = [(inputs, 0.0, 10.0, 0.7), (outputs, level - 1.0 + channel.ln_share, Terms::FREE, 1.5)]
+            .map(|(modes, level, spread, bend)| {
                 terms.curve(modes.ln_range(), 0.8, bend, spread, |ln| level - rate / 2.0 * ln)
-            },
-        );
+            });
 
         let (period, constant) = (2 * outputs.modes(), usize::from(inputs.transform != Transform::Sine));
         let step = 1 + usize::from(inputs.transform == Transform::Hartley);
@@ -121,8 +131,12 @@ impl Entries<13> for OfWaves {
         Variance::new(0.0, &[&output.decay, &input.decay, &self.by_lag[lag], &widening, &skew, &diagonal])
     }
 
-    fn centre(&self, j: usize) -> f64 {
-        j as f64 + 0.5
+    fn height(&self, reach: f64) -> usize {
+        reach as usize + 1
+    }
+
+    fn columns(&self, rows: &Range<usize>, reach: f64) -> Vec<usize> {
+        around([rows.start, rows.end - 1].map(|j| j as f64 + 0.5), reach, self.waves[0].len())
     }
 }
 
@@ -139,8 +153,8 @@ struct OfPoints {
 }
 
 impl OfPoints {
-    fn new(terms: &mut Terms, sorted: &Sorted) -> Self {
-        let mut side = |energies: &Array1<f64>| {
+    fn new(terms: &mut Terms, Channel { inputs, energy, ln_share, .. }: &Channel, sorted: &Sorted) -> Self {
+        let mut side = |energies: &ArrayRef1<f64>| {
             let (trend, power) = (terms.curve((0.0, 1.0), 0.5, 3.0, 5.0, |_| 0.0), terms.value(0.0, 1.0));
             let point = |(at, &ln): (usize, &f64)| {
                 let [near, far] = trend.at((at as f64 + 0.5) / energies.len() as f64);
@@ -148,9 +162,9 @@ impl OfPoints {
             };
             relative_logarithms(energies, POINT_REACH).iter().enumerate().map(point).collect()
         };
-        let points = [side(&sorted.energy), side(&sorted.totals)];
+        let points = [side(energy), side(&sorted.totals)];
         let (width, level) =
-            (sorted.energy.len() as f64, ((sorted.totals.sum() + 1e-9) / (sorted.energy.sum() + 1e-9)).ln());
+            (energy.len() as f64, ((sorted.totals.sum() + 1e-9) / (energy.sum() + 1e-9)).ln() + ln_share);
         // The knots are even in asinh(lag), and one is at the delay.
         let far = width.asinh();
         let spacing = far / (far / 0.6).round().clamp(1.0, 12.0);
@@ -158,7 +172,7 @@ impl OfPoints {
             band: terms
                 .curve((-far, far), spacing, 3.0, Terms::FREE, |lag| level - 1.5 - 3.0 * lag.cosh().ln()),
             stretch: width / sorted.totals.len() as f64,
-            delay: delay(sorted),
+            delay: delay(inputs.view(), sorted.outputs.view()),
             diagonal: terms.value(0.0, 5.0),
             acausal: terms.value(0.0, 5.0),
             points,
@@ -179,14 +193,22 @@ impl Entries<10> for OfPoints {
         Variance::new(0.0, &[&band, &halves, &self.points[0][k], &self.points[1][j]])
     }
 
-    fn centre(&self, j: usize) -> f64 {
-        (j as f64 + 0.5) * self.stretch - self.delay
+    fn height(&self, reach: f64) -> usize {
+        (reach / self.stretch) as usize + 1
+    }
+
+    fn columns(&self, rows: &Range<usize>, reach: f64) -> Vec<usize> {
+        around(
+            [rows.start, rows.end - 1].map(|j| (j as f64 + 0.5) * self.stretch - self.delay),
+            reach,
+            self.points[0].len(),
+        )
     }
 }
 
 /// The lag, in input points, at which the steps of the inputs and of the outputs are most alike, if they are twice as
 /// alike there as without one.
-fn delay(Sorted { inputs, outputs, .. }: &Sorted) -> f64 {
+fn delay<'a>(inputs: ArrayView2<'a, f64>, outputs: ArrayView2<'a, f64>) -> f64 {
     let (width, height) = (inputs.ncols(), outputs.ncols());
     let [inputs, outputs] = [inputs, outputs].map(|side| side.diff(1.min(side.ncols() - 1), Axis(1)));
     let rows: Vec<usize> = (0..outputs.ncols()).step_by(height.div_ceil(64)).collect();

@@ -8,9 +8,9 @@ use crate::fit::sample::Sample;
 use crate::matrix::Spectrum;
 use crate::numerics::linalg::{energies, product};
 use crate::numerics::optimise::minimise_scalar;
-use crate::space::Expansion;
+use crate::space::{Domain, Expansion};
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, Axis, s};
 use std::sync::Arc;
 
 /// The prior is tuned on this many output modes.
@@ -97,6 +97,36 @@ impl<'a> Projected<'a> {
 /// The fit under the input prior of greatest marginal likelihood. ln a_j is a curve in ln j, and may follow the
 /// outputs' own variances.
 pub(super) fn fit(sample: &Sample, modes: &Expansion, priors: Vec<InputPrior>) -> Result<Fitted> {
+    let (posterior, ln_evidence) = condition(sample, modes, priors)?;
+    Ok(Fitted { posterior: Arc::new(posterior), ln_evidence })
+}
+
+/// The b_k of that fit, after MacKay's step on the level of each channel of the `inputs`: times the squares of its
+/// standardised entries, over the number of them that the data determine.
+pub(super) fn relevel(
+    sample: &Sample,
+    modes: &Expansion,
+    priors: Vec<InputPrior>,
+    inputs: &Domain,
+) -> Result<Array1<f64>> {
+    let fit = condition(sample, modes, priors)?.0;
+    let directions = &fit.directions / &fit.input_prior.sqrt().insert_axis(Axis(1));
+    let weights = &fit.weights / &(&fit.ratios * &fit.noise).sqrt().insert_axis(Axis(1));
+    let squares = (product(directions.view(), product(weights.t(), weights.view()).view()) * &directions)
+        .sum_axis(Axis(1));
+    let (determined, mut variances) =
+        (directions.pow2().dot(&(1.0 - fit.left()).sum_axis(Axis(0))), fit.input_prior);
+    for (points, _) in inputs.channels() {
+        let [squares, determined] =
+            [&squares, &determined].map(|all| all.slice(s![points.clone()]).sum() + 1e-30);
+        variances
+            .slice_mut(s![points])
+            .mapv_inplace(|variance| variance * (squares / determined).clamp(1e-2, 1e2));
+    }
+    Ok(variances)
+}
+
+fn condition(sample: &Sample, modes: &Expansion, priors: Vec<InputPrior>) -> Result<(LowRank, f64)> {
     let outputs = modes.coefficients(&sample.outputs);
     let colour = energies(&outputs) / sample.freedom;
     let relative = relative_logarithms(&colour, f64::INFINITY);
@@ -156,7 +186,7 @@ pub(super) fn fit(sample: &Sample, modes: &Expansion, priors: Vec<InputPrior>) -
         ratios,
         noise,
     };
-    Ok(Fitted { posterior: Arc::new(posterior), ln_evidence })
+    Ok((posterior, ln_evidence))
 }
 
 pub(super) fn load(reader: &Reader, bases: &Bases) -> Loaded<Arc<dyn Posterior>> {

@@ -16,9 +16,9 @@ use super::basis::{Bases, Basis};
 use super::sample::Sample;
 use crate::Result;
 use crate::numerics::median;
-use crate::space::Domain;
+use crate::space::{Domain, Grid};
 use crate::store::{Loaded, Reader, Store};
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, ArrayRef1};
 use std::sync::Arc;
 
 /// Makes [`Structure`] from the list of families.
@@ -153,13 +153,18 @@ fn are_functions(domains: [&Domain; 2]) -> bool {
     domains.iter().all(|domain| domain.points() > 1)
 }
 
+/// Whether no channel is an image or a volume.
+fn are_curves(domains: [&Domain; 2]) -> bool {
+    domains.iter().flat_map(|domain| &domain.0).all(Grid::is_curve)
+}
+
 /// The gain between functions when that between orthonormal coefficients is 1.
 fn unit_gain([inputs, outputs]: &Bases) -> f64 {
     (inputs.modes() as f64 / outputs.modes() as f64).sqrt()
 }
 
 /// Logarithms about their median, as a feature by which a prior follows these variances. They stay within `reach`.
-fn relative_logarithms(variances: &Array1<f64>, reach: f64) -> Array1<f64> {
+fn relative_logarithms(variances: &ArrayRef1<f64>, reach: f64) -> Array1<f64> {
     let logarithms = variances.mapv(|variance| (variance + 1e-30).ln());
     let median = median(logarithms.to_vec());
     logarithms.mapv(|ln| (ln - median).clamp(-reach, reach))

@@ -1,19 +1,21 @@
 //! The prior a_j b_k, with the best of a few input factors b_k.
 
 use super::low_rank::{self, InputPrior};
-use super::{Bases, Family, Fitted, Offer, vectors};
+use super::{Bases, Family, Fitted, Offer, are_curves, vectors};
 use crate::Result;
 use crate::fit::Basis;
 use crate::fit::sample::Sample;
 use crate::matrix::Spectrum;
 use crate::numerics::linalg::energies;
-use crate::space::{Domain, Expansion};
+use crate::space::Domain;
 use ndarray::Array1;
 
 /// b_k = k^(−2q) is tried for these q, from a first derivative to a second integral.
 const DECAYS: [f64; 4] = [-1.0, 0.0, 1.0, 2.0];
 /// In principal components, b_k is the k-th eigenvalue to these powers.
 const POWERS: [f64; 3] = [-0.5, 0.0, 0.5];
+/// Each of several inputs has a level, which takes this many steps. One that is of no use falls about tenfold in each.
+const LEVELLINGS: usize = 4;
 
 pub(super) const FAMILY: Family =
     Family { title: "separable {basis}", presumption: 1, entries: vectors, offer, fit, load: low_rank::load };
@@ -21,26 +23,29 @@ pub(super) const FAMILY: Family =
 fn offer(basis: Basis, domains: [&Domain; 2]) -> Offer {
     match basis {
         Basis::Grid => Offer::Never,
-        Basis::Cosine | Basis::Principal if domains.iter().all(|domain| domain.is_curve()) => Offer::Always,
+        Basis::Cosine | Basis::Principal if are_curves(domains) => Offer::Always,
+        Basis::Cosine if !domains[0].is_single() => Offer::Always,
         _ => Offer::OnRequest,
     }
 }
 
-fn fit(sample: &Sample, basis: Basis, [inputs, outputs]: &Bases) -> Result<Fitted> {
-    let priors = if basis == Basis::Principal { principal(sample)? } else { decaying(sample, inputs)? };
-    low_rank::fit(sample, outputs, priors)
-}
-
-fn decaying(sample: &Sample, modes: &Expansion) -> Result<Vec<InputPrior>> {
+fn fit(sample: &Sample, basis: Basis, [modes, outputs]: &Bases) -> Result<Fitted> {
+    if basis == Basis::Principal {
+        return low_rank::fit(sample, outputs, principal(sample)?);
+    }
     let inputs = modes.coefficients(&sample.inputs);
     let power = energies(&inputs) / sample.freedom;
-    let of_decay = |decay: &f64| {
-        let variances = modes.numbers.powf(-2.0 * decay);
+    let prior = |variances: Array1<f64>| {
         let spectrum = Spectrum::new(inputs.view(), variances.view())?;
         let explained = Array1::ones(spectrum.values.len());
         Ok(InputPrior { by_mode: &variances * &power, spectrum, variances, explained })
     };
-    DECAYS.iter().map(of_decay).collect()
+    let mut priors =
+        DECAYS.iter().map(|decay| prior(modes.numbers.powf(-2.0 * decay))).collect::<Result<_>>()?;
+    for _ in 0..if modes.domain.0.len() > 1 { LEVELLINGS } else { 0 } {
+        priors = vec![prior(low_rank::relevel(sample, outputs, priors, &modes.domain)?)?];
+    }
+    low_rank::fit(sample, outputs, priors)
 }
 
 fn principal(sample: &Sample) -> Result<Vec<InputPrior>> {

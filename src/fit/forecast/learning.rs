@@ -21,7 +21,8 @@ impl LearningCurve {
             row.slice_mut(s![..signals.strengths.len()]).assign(&signals.strengths);
         }
         // From a sum over the modes in standard units to a mean over the points in the data's.
-        let factor = member.scales[1].pow2().mean()? / member.scales[1].len() as f64;
+        let weights = member.operator.bases[1].domain.weights();
+        let factor = (member.scales[1].pow2() * &weights).mean()? / weights.len() as f64;
         let problem = Problem {
             truth: prior.sqrt().into(),
             prior: prior.into(),
@@ -31,7 +32,7 @@ impl LearningCurve {
             row_counts: signals.iter().map(|row| row.modes * factor).collect(),
             law: Law::Gaussian,
         };
-        Some(Self { prediction: problem.prediction(largest), noise: member.noise().mean()? })
+        Some(Self { prediction: problem.prediction(largest), noise: (member.noise() * weights).mean()? })
     }
 
     /// The mean squared error at a point.

@@ -6,6 +6,7 @@ use crate::fit::task::Task;
 use crate::fit::validation::{Part, Validation};
 use crate::numerics::linalg::energies;
 use crate::numerics::quantile;
+use crate::space::Expansion;
 use ndarray::{Array1, Array2, Axis, Zip};
 
 /// The most standardised residuals that a model keeps.
@@ -18,6 +19,8 @@ pub(in crate::fit) struct Calibrator<'a> {
     unit: Array1<f64>,
     /// The noise variance that the candidates assume, in squares of the unit.
     assumed: Array1<f64>,
+    /// The number of measurements at each point.
+    counts: Array1<f64>,
     /// Posterior variances are for an even share of the measurements. This factor corrects them for each point's own.
     scarcity: Array1<f64>,
     /// For each part, three rows: the number of values at each point, their squares, and their posterior variances.
@@ -28,7 +31,7 @@ impl<'a> Calibrator<'a> {
     /// `assumed` is in the data's units.
     pub fn new(task: &'a Task, validation: &'a Validation, assumed: &Array1<f64>) -> Self {
         let unit = residual_unit(task, &validation.parts);
-        let (per_square, counts) = (per(&unit).pow2(), &task.units[1].counts);
+        let (per_square, counts) = (per(&unit).pow2(), pooled(task, task.units[1].counts.clone()));
         let (assumed, usual) = (assumed * &per_square, counts.mean().unwrap_or(1.0));
         let scarcity = counts.mapv(|count| (usual / count.max(1.0)).max(1.0));
         let sum = |Part { measured, residuals, prediction, .. }: &Part| {
@@ -41,11 +44,19 @@ impl<'a> Calibrator<'a> {
             let claimed = &prediction.variances * &(&per_square * &scarcity);
             // Nor may a few inputs from elsewhere, whose claims are ten times a usual residual's square, speak for all.
             weights /= &(1.0 + (&claimed / 10.0).pow2());
-            let [count, squares, claimed] =
-                [weights.clone(), squares * &weights, claimed * weights].map(|all| all.sum_axis(Axis(0)));
+            let [count, squares, claimed] = [weights.clone(), squares * &weights, claimed * weights]
+                .map(|all| pooled(task, all.sum_axis(Axis(0))));
             ndarray::stack![Axis(0), count, squares, claimed]
         };
-        Self { sums: validation.parts.iter().map(sum).collect(), task, validation, unit, assumed, scarcity }
+        Self {
+            sums: validation.parts.iter().map(sum).collect(),
+            task,
+            validation,
+            unit,
+            assumed,
+            counts,
+            scarcity,
+        }
     }
 
     /// The noise that all parts but `skipped` show.
@@ -68,7 +79,7 @@ impl<'a> Calibrator<'a> {
             Some(_) => Growth::none(unit.len()),
             None => Growth::fit(&used.iter().map(|&part| &parts[part]).collect::<Vec<_>>(), &steady),
         };
-        let (mut all, mut largest) = (Vec::new(), Vec::new());
+        let (mut all, mut loud, mut largest) = (Vec::new(), Vec::new(), Vec::new());
         // Quantiles need no more than some hundred thousand values.
         let stride = (self.validation.values() as usize / (100 * KEPT)).clamp(1, unit.len());
         for &at in &used {
@@ -76,18 +87,24 @@ impl<'a> Calibrator<'a> {
                 used.iter().copied().filter(|&other| other != at || used.len() == 1).collect();
             let (own, part) = (self.scatter(&others, growth.clone()), &parts[at]);
             largest.extend(own.sizes(part, true).fold_axis(Axis(1), 0.0, |largest, size| size.max(*largest)));
-            for (row, (sizes, measured)) in
-                own.sizes(part, false).rows().into_iter().zip(part.measured.rows()).enumerate()
-            {
+            let (sizes, grown) = (own.sizes(part, false), growth.at(&part.prediction.mean));
+            for (row, measured) in part.measured.rows().into_iter().enumerate() {
                 let scored = (0..unit.len()).filter(|&point| measured[point] * unit[point] > 0.0);
-                all.extend(scored.skip(row % stride).step_by(stride).map(|point| sizes[point]));
+                for at in scored.skip(row % stride).step_by(stride).map(|point| (row, point)) {
+                    all.push(sizes[at]);
+                    loud.extend((grown[at] > 1.0).then_some(sizes[at]));
+                }
             }
         }
-        all.sort_unstable_by(f64::total_cmp);
-        largest.sort_unstable_by(f64::total_cmp);
+        [&mut all, &mut loud, &mut largest]
+            .into_iter()
+            .for_each(|sizes| sizes.sort_unstable_by(f64::total_cmp));
+        // Where the noise fades, the posterior's caution makes residuals look small. That must not narrow the band elsewhere.
+        let size = |share: f64| {
+            quantile(&all, share).max(if loud.is_empty() { 0.0 } else { quantile(&loud, share) })
+        };
         let kept = all.len().min(KEPT);
-        let pointwise =
-            Array1::from_shape_fn(kept, |rank| quantile(&all, rank as f64 / (kept - 1).max(1) as f64));
+        let pointwise = Array1::from_shape_fn(kept, |rank| size(rank as f64 / (kept - 1).max(1) as f64));
         Noise { scatter: Scatter { growth, ..steady }, pointwise, whole_curve: largest.into(), functions }
     }
 
@@ -118,7 +135,7 @@ impl<'a> Calibrator<'a> {
             (factor, noise)
         };
         let fixed = self.task.settings.noise_std.map(|std| (per(unit) * std).pow2());
-        let unseen = (&outputs.own * per(unit)).pow2() * outputs.counts.mapv(|count| f64::from(count == 0.0));
+        let unseen = (&outputs.own * per(unit)).pow2() * self.counts.mapv(|count| f64::from(count == 0.0));
         Scatter {
             unit: unit.clone(),
             factor: factor * &self.scarcity,
@@ -127,6 +144,12 @@ impl<'a> Calibrator<'a> {
             growth,
         }
     }
+}
+
+/// Sums at each output point. A visit only happens to be filed under its node, so it is shared out among those nearby.
+fn pooled(task: &Task, sums: Array1<f64>) -> Array1<f64> {
+    let smooth = |sums: Array1<f64>| Expansion::of_points(sums.len()).local_mean(&sums, 2);
+    if task.outputs.positions.is_some() { smooth(smooth(sums)) } else { sums }
 }
 
 /// The size of a held-out residual: one value for each stretch of output points that share a unit, and zero where the

@@ -36,6 +36,11 @@ impl Scatter {
         prediction.from_gaps.iter().fold(own, |own, gaps| own + gaps * &per_square)
     }
 
+    /// The standard errors, in the data's units, of what has these posterior `variances`.
+    pub fn deviations(&self, variances: Array2<f64>) -> Array2<f64> {
+        (variances * &self.factor).sqrt()
+    }
+
     /// The noise variance of new measurements. If `smoothed`, it is averaged over nearby points: among many, some look
     /// quiet by chance, and a new curve would break out there.
     pub fn of_noise(&self, prediction: &Prediction, smoothed: bool) -> Array2<f64> {

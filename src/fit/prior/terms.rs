@@ -127,6 +127,8 @@ pub struct NoiseTerms<'a> {
     colour: &'a Array1<f64>,
     fixed: Option<f64>,
     white: usize,
+    /// The logarithm of each mode's part of a white noise, which is uneven where the weights are.
+    whiteness: Array1<f64>,
     /// Designed inputs cannot tell coloured noise from the operator, so there is none.
     share: Option<Curve>,
 }
@@ -148,6 +150,7 @@ impl<'a> NoiseTerms<'a> {
             share: (!sample.is_designed)
                 .then(|| terms.curve(modes.ln_range(), 1.4, 1.0, Terms::FREE, |_| start[1].ln())),
             fixed: sample.noise,
+            whiteness: modes.white().ln(),
             modes,
             colour,
         }
@@ -158,13 +161,13 @@ impl<'a> NoiseTerms<'a> {
         // Likelihoods are computed from sums of squares, which lose their digits under a fainter noise.
         let (floor, none) = (QUIETEST + 1e-10 * self.colour[mode], Variance::fixed(0.0));
         if let Some(noise) = self.fixed {
-            return [Variance::fixed(noise.max(floor)), none, none];
+            return [Variance::fixed((noise * self.whiteness[mode].exp()).max(floor)), none, none];
         }
         let coloured =
             |share: Curve| Variance::new(self.colour[mode].ln(), &[&share.at(self.modes.ln_number(mode))]);
         [
             Variance::fixed(floor),
-            Variance::new(0.0, &[&[(self.white, 1.0)]]),
+            Variance::new(self.whiteness[mode], &[&[(self.white, 1.0)]]),
             self.share.map_or(none, coloured),
         ]
     }

@@ -12,7 +12,7 @@ use crate::fit::member::Prediction;
 use crate::fit::noise::Noise;
 use crate::fit::task::Task;
 use crate::fit::validation::Validation;
-use crate::space::Functions;
+use crate::space::{Functions, Law};
 use ndarray::{Array2, Axis, Zip};
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -22,10 +22,14 @@ use std::collections::BTreeSet;
 pub struct BadCell {
     /// Where it is.
     pub side: Side,
+    /// Its channel, from 0.
+    pub channel: usize,
     /// Its function, from 0.
     pub row: usize,
     /// Its point, from 0. The points of an image are counted row by row.
     pub column: usize,
+    /// That point's coordinate, if it has one.
+    pub coordinate: Option<f64>,
     /// The value.
     pub value: f64,
 }
@@ -35,10 +39,20 @@ pub(in crate::fit) type Cells = BTreeSet<(Side, usize, usize)>;
 
 impl Data {
     pub fn suspects(&self) -> Cells {
-        let of_side = |side: Side| {
-            stand_out(&self.sides[side as usize]).into_iter().map(move |(row, point)| (side, row, point))
-        };
-        of_side(Side::Inputs).chain(of_side(Side::Outputs)).collect()
+        let mut cells = Cells::new();
+        for (side, functions) in [Side::Inputs, Side::Outputs].into_iter().zip(&self.sides) {
+            for (own, (points, grid)) in
+                functions.clone().into_channels().iter().zip(functions.domain.channels())
+            {
+                // A rare level is no slip.
+                if !grid.is_covariate || grid.points() == 1 {
+                    cells.extend(
+                        stand_out(own).into_iter().map(|(row, point)| (side, row, points.start + point)),
+                    );
+                }
+            }
+        }
+        cells
     }
 
     /// The functions with gaps in these cells.
@@ -49,11 +63,13 @@ impl Data {
     }
 
     pub fn describe(&self, cells: &Cells) -> Vec<BadCell> {
-        let describe = |&(side, pair, column): &(Side, usize, usize)| BadCell {
-            value: self.sides[side as usize].values[[pair, column]],
-            row: self.rows[pair],
-            side,
-            column,
+        let describe = |&(side, pair, point): &(Side, usize, usize)| {
+            let Functions { domain, values, positions } = &self.sides[side as usize];
+            let (channel, (points, grid)) =
+                domain.channels().enumerate().find(|(_, own)| point < own.0.end).expect("a point");
+            let (column, position) = (point - points.start, positions.as_ref().map(|all| all[[pair, point]]));
+            let coordinate = position.filter(|at| !at.is_nan()).or(grid.coordinates().map(|all| all[column]));
+            BadCell { value: values[[pair, point]], row: self.rows[pair], side, channel, column, coordinate }
         };
         cells.iter().map(describe).collect()
     }
@@ -81,8 +97,10 @@ impl Data {
             if rows.is_empty() {
                 continue;
             }
-            let (given, measured) =
-                (task.law.complete(inputs.select(&rows))?, outputs.values.select(Axis(0), &rows));
+            let (given, measured) = (
+                Law::complete(&task.laws, inputs.select(&rows).into_channels())?,
+                outputs.values.select(Axis(0), &rows),
+            );
             let [as_given, as_gaps] = [
                 blend.prediction(&given, &Vec::from_iter(0..rows.len())),
                 blend.prediction(&task.inputs, &rows),

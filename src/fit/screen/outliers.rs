@@ -18,7 +18,7 @@ pub(in crate::fit) fn are_common(rows: impl Iterator<Item = usize>, count: usize
 }
 
 /// The cells that are far from their column's median, or from all their neighbours.
-pub(in crate::fit) fn stand_out(Functions { domain, values }: &Functions) -> BTreeSet<(usize, usize)> {
+pub(in crate::fit) fn stand_out(Functions { domain, values, .. }: &Functions) -> BTreeSet<(usize, usize)> {
     // A median and a spread need no more rows than this.
     let some = values.slice(s![..;values.nrows().div_ceil(500), ..]);
     let centre = some.map_axis(Axis(0), |column| order_statistic(column, 0.5));

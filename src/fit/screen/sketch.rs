@@ -143,13 +143,18 @@ fn leaves(scores: &Array2<f64>, most: usize, mut rows: Vec<usize>, depth: usize)
 ///
 /// Among K points, K cos² of two random inputs is below 0.05 at most once in five times. Here nearly all are. Two thirds
 /// are enough if they span the space, so that no prediction needs what only held-out pairs could test.
-pub(in crate::fit) fn are_designed(inputs: &ArrayRef2<f64>, distinct: &[usize]) -> Result<bool> {
+pub(in crate::fit) fn are_designed(
+    inputs: &ArrayRef2<f64>,
+    scale: &Array1<f64>,
+    distinct: &[usize],
+) -> Result<bool> {
     let points = inputs.ncols();
     if distinct.len() < 3 || distinct.len() > points + 1 {
         return Ok(false);
     }
     let some = inputs
-        .select(Axis(0), &Vec::from_iter(distinct.iter().copied().step_by(distinct.len().div_ceil(64))));
+        .select(Axis(0), &Vec::from_iter(distinct.iter().copied().step_by(distinct.len().div_ceil(64))))
+        / scale;
     let orthogonal = |inputs: Array2<f64>| {
         let (gram, count) = (product(inputs.view(), inputs.t()), inputs.nrows());
         // A zero input is orthogonal to all.
@@ -163,7 +168,7 @@ pub(in crate::fit) fn are_designed(inputs: &ArrayRef2<f64>, distinct: &[usize]) 
     if !(2.0 / 3.0..=0.95).contains(&share) || distinct.len() + 1 < points {
         return Ok(share > 0.95);
     }
-    let values = svd(inputs.select(Axis(0), distinct).view())?.values;
+    let values = svd((inputs.select(Axis(0), distinct) / scale).view())?.values;
     Ok(values.iter().filter(|&&value| value > 1e-4 * values[0]).count() + 1 >= points)
 }
 

@@ -25,6 +25,9 @@ pub(in crate::fit) fn diagonal(task: &Task, validation: &Validation) -> Option<u
         // Between waves of rescaled points, a gain has no unit.
         structure == Structure::Diagonal && (!rescaled || basis == Basis::Grid)
     };
+    if !task.domain().is_single() {
+        return None;
+    }
     if task.is_designed {
         let chosen =
             task.allowed().into_iter().find(|&at| is_diagonal(at) && validation.weights.row(at).sum() > 0.0);

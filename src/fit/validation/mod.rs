@@ -2,9 +2,11 @@
 
 pub(super) mod folds;
 pub(super) mod leaders;
+pub(super) mod omission;
 pub(super) mod weights;
 
 use crate::fit::Structure;
+use crate::fit::ensemble::trained::Trained;
 use crate::fit::ensemble::{Ensemble, train};
 use crate::fit::member::{Blend, Prediction};
 use crate::fit::task::Task;
@@ -12,7 +14,7 @@ use crate::numerics::Progress;
 use crate::numerics::linalg::gathered;
 use crate::{Error, Result};
 use folds::Fold;
-use ndarray::{Array2, Array3, Axis};
+use ndarray::{Array1, Array2, Array3, Axis};
 use rayon::prelude::*;
 use weights::Products;
 
@@ -27,15 +29,16 @@ struct Scored<'a> {
     baseline: f64,
 }
 
-/// The folds' fits, before they are weighed.
-pub(super) struct Trials<'a>(Vec<(&'a Fold, Ensemble, Vec<Scored<'a>>)>);
+/// The folds' fits before they are weighed, and what each fold loses without each input.
+pub(super) struct Trials<'a>(Vec<(&'a Fold, Ensemble, Vec<Scored<'a>>)>, Vec<Array1<f64>>);
 
 impl<'a> Trials<'a> {
     pub fn new(task: &Task, folds: &'a [Fold], progress: &Progress) -> Result<Self> {
         let run = |fold: &'a Fold| {
             let (ensemble, samples) = train(task, &fold.training, progress)?;
+            let omissions = omission::errors(task, fold, &ensemble, &samples);
             drop(samples);
-            let mean = task.outputs.select(&fold.training).mean();
+            let (mean, roots) = (task.outputs.select(&fold.training).mean(), &task.units[1].roots);
             let score = |rows: &'a Vec<usize>| {
                 let (inputs, outputs) =
                     (task.inputs.values.select(Axis(0), rows), task.outputs.values.select(Axis(0), rows));
@@ -43,14 +46,22 @@ impl<'a> Trials<'a> {
                 let outputs = outputs.mapv(|value| if value.is_nan() { 0.0 } else { value });
                 let mut misses = Array3::zeros((ensemble.fits.len(), rows.len(), outputs.ncols()));
                 for (mut misses, fit) in misses.outer_iter_mut().zip(&ensemble.fits) {
-                    fit.iter().for_each(|fit| misses.assign(&(fit.member.predict(&inputs) - &outputs)));
+                    let predict =
+                        |fit: &Trained| task.outputs.where_measured(rows, fit.member.predict(&inputs));
+                    fit.iter().for_each(|fit| misses.assign(&(predict(fit) - &outputs)));
                 }
-                Scored { rows, baseline: ((outputs - &mean) * &measured).pow2().sum(), measured, misses }
+                Scored {
+                    rows,
+                    baseline: ((outputs - &mean) * &measured * roots).pow2().sum(),
+                    measured,
+                    misses,
+                }
             };
             let parts = fold.parts.iter().map(score).collect();
-            Ok((fold, ensemble, parts))
+            Ok(((fold, ensemble, parts), omissions))
         };
-        folds.par_iter().with_max_len(1).map(run).collect::<Result<_>>().map(Self)
+        let (fits, omissions) = folds.par_iter().with_max_len(1).map(run).collect::<Result<_>>()?;
+        Ok(Self(fits, omissions))
     }
 
     fn parts(&self) -> impl Iterator<Item = &Scored<'a>> {
@@ -68,7 +79,7 @@ pub(super) struct Part {
     pub prediction: Prediction,
 }
 
-/// What cross-validation found, in the data's units.
+/// What cross-validation found, in the data's units. Sums of squares have the weights of the output's points.
 pub(super) struct Validation {
     pub parts: Vec<Part>,
     /// Each candidate's sum of squared residuals, or why it has none.
@@ -80,17 +91,21 @@ pub(super) struct Validation {
     pub weights: Array2<f64>,
     /// Each fold's training pairs, and its fits with those weights.
     pub blends: Vec<(Vec<usize>, Blend)>,
+    /// Those of [`omission::errors`], over all folds.
+    pub omissions: Array1<f64>,
+    /// The roots of those weights.
+    roots: Array1<f64>,
 }
 
 impl Validation {
     /// `last` is the fit to all pairs. A candidate that broke down there, or in any fold, gets no weight.
     pub fn new(task: &Task, trials: &Trials, last: &Ensemble) -> Result<Self> {
-        let count = task.candidates.len();
+        let (count, roots) = (task.candidates.len(), &task.units[1].roots);
         let error_of = |at: usize| {
             let mut ensembles = trials.0.iter().map(|(_, ensemble, _)| ensemble).chain([last]);
             ensembles.try_for_each(|ensemble| ensemble.fits[at].as_ref().map(drop))?;
             let of_part =
-                |part: &Scored| (&part.misses.index_axis(Axis(0), at) * &part.measured).pow2().sum();
+                |part: &Scored| (&part.misses.index_axis(Axis(0), at) * &part.measured * roots).pow2().sum();
             let error: f64 = trials.parts().map(of_part).sum();
             if error.is_finite() { Ok(error) } else { Err("its predictions overflow".to_string()) }
         };
@@ -104,8 +119,9 @@ impl Validation {
             return Err(Error::Numerical(allowed().map(reason).collect::<Vec<_>>().join("; ")));
         }
 
-        // Outputs of different sizes are weighed apart, or the small ones would count for nothing.
-        let classes = task.units[1].classes();
+        // Outputs of different sizes are weighed apart, or the small ones would count for nothing. For the same reason
+        // each value counts once here, however close its neighbours are.
+        let (classes, responses) = (task.units[1].classes(), weights::responses(task, last));
         let products_of = |points: &Vec<usize>| {
             let own = |part: &Scored| {
                 let mut own = Array3::zeros((count, part.rows.len(), points.len()));
@@ -115,7 +131,8 @@ impl Validation {
                 }
                 own
             };
-            Products::new(trials.parts().map(own))
+            let values = trials.parts().map(|part| gathered(&part.measured, points).sum()).sum();
+            Products::new(trials.parts().map(own), values, responses.select(Axis(2), points))
         };
         let products: Vec<Products> = classes.par_iter().map(products_of).collect();
         let weights_without = |skipped: Option<usize>, ensemble: &Ensemble| {
@@ -161,6 +178,8 @@ impl Validation {
             baseline: smoothed
                 .fold(trials.parts().map(|part| part.baseline).sum(), f64::min)
                 .max(f64::MIN_POSITIVE),
+            omissions: trials.1.iter().cloned().reduce(|a, b| a + b).expect("some folds"),
+            roots: roots.clone(),
             errors,
             weights,
             blends,
@@ -169,7 +188,7 @@ impl Validation {
 
     /// The blend's sum of squared residuals.
     pub fn error(&self) -> f64 {
-        self.parts.iter().map(|part| part.residuals.pow2().sum()).sum()
+        self.parts.iter().map(|part| (&part.residuals * &self.roots).pow2().sum()).sum()
     }
 
     /// The number of values that were scored.
@@ -187,13 +206,20 @@ impl Validation {
 mod tests {
     use super::*;
     use crate::fit::data::Data;
-    use crate::fit::{Basis, Settings};
+    use crate::fit::{Basis, Channel, Settings};
 
     #[test]
     fn a_candidate_that_breaks_down_is_named_and_the_others_go_on() {
         let (x, y) = crate::model::Example::Blur.pairs(20, 16, 0.05, &mut crate::stream(1)).unwrap();
         let validate = |settings: Settings, in_a_fold: bool| {
-            let task = Task::new(Data::new(&x, &y, None).unwrap().sides, None, &settings).unwrap();
+            let task = Task::new(
+                Data::new(&[Channel::new("x", &x).unwrap()], &Channel::new("y", &y).unwrap(), None)
+                    .unwrap()
+                    .sides,
+                None,
+                &settings,
+            )
+            .unwrap();
             let (folds, progress) = (task.folds(), &Progress::default());
             let mut trials = Trials::new(&task, &folds, progress).unwrap();
             let mut last = train(&task, &Vec::from_iter(0..20), progress).unwrap().0;

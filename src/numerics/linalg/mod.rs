@@ -50,7 +50,7 @@ impl Cholesky {
     /// Factorises the matrix of which only the upper triangle is read.
     pub fn new(matrix: Array2<f64>) -> Result<Self> {
         let mut upper = standard(matrix);
-        if !backend::cholesky(&mut upper) {
+        if !upper.is_empty() && !backend::cholesky(&mut upper) {
             return Err(Error::Numerical(
                 "a linear system is singular to working precision: the signal-to-noise ratio is too high"
                     .into(),
@@ -88,7 +88,16 @@ impl Cholesky {
 
     /// U⁻¹, whose product with its own transpose is A⁻¹.
     pub(crate) fn inverse_factor(&self) -> Array2<f64> {
-        backend::invert_upper(self.upper.view())
+        if self.upper.is_empty() { self.upper.clone() } else { backend::invert_upper(self.upper.view()) }
+    }
+
+    /// U.
+    pub(crate) fn upper(mut self) -> Array2<f64> {
+        self.upper
+            .indexed_iter_mut()
+            .filter(|((row, column), _)| row > column)
+            .for_each(|(_, entry)| *entry = 0.0);
+        self.upper
     }
 
     /// ln det A.
@@ -175,4 +184,18 @@ pub(crate) fn gathered(rows: &ArrayRef2<f64>, columns: &[usize]) -> Array2<f64> 
     let mut some = Vec::with_capacity(rows.nrows() * columns.len());
     rows.rows().into_iter().for_each(|row| some.extend(columns.iter().map(|&column| row[column])));
     Array2::from_shape_vec((rows.nrows(), columns.len()), some).expect("a value for each")
+}
+
+/// Blocks side by side or one above the other, in row-major order.
+pub(crate) fn joined<'a>(blocks: impl IntoIterator<Item = ArrayView2<'a, f64>>, axis: usize) -> Array2<f64> {
+    let blocks: Vec<_> = blocks.into_iter().collect();
+    let mut shape = blocks[0].raw_dim();
+    shape[axis] = blocks.iter().map(|block| block.len_of(Axis(axis))).sum();
+    let (mut all, mut start) = (Array2::zeros(shape), 0);
+    for block in blocks {
+        let end = start + block.len_of(Axis(axis));
+        all.slice_axis_mut(Axis(axis), (start..end).into()).assign(&block);
+        start = end;
+    }
+    all
 }

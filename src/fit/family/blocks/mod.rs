@@ -1,9 +1,11 @@
 //! The posterior (4.3) under any prior, on blocks of neighbouring modes, so that no large operator is ever dense.
 
+mod channels;
 mod fit;
 mod solve;
 
-pub(super) use fit::{Entries, Sorted, entries, fit};
+pub(super) use channels::{Channel, Entries};
+pub(super) use fit::{Sorted, entries, fit};
 
 use super::{Bases, CURVE_MODES, Posterior, Signals};
 use crate::Result;

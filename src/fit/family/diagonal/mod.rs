@@ -3,8 +3,10 @@
 //! The log prior variance is a curve in ln j, which is a power law as in (4.2) unless the data bend it. It may also
 //! follow the outputs' own variances, so that a resonance is not shrunk to the level of its neighbours.
 
+mod several;
+
 use super::{
-    Bases, CURVE_MODES, Family, Fitted, Offer, POINT_REACH, Posterior, Signals, are_functions,
+    Bases, CURVE_MODES, Family, Fitted, Offer, POINT_REACH, Posterior, Signals, are_functions, blocks,
     relative_logarithms, unit_gain, vectors,
 };
 use crate::fit::Basis;
@@ -28,8 +30,8 @@ pub(super) const FAMILY: Family =
 fn offer(basis: Basis, [inputs, outputs]: [&Domain; 2]) -> Offer {
     match basis {
         Basis::Principal => Offer::Never,
-        Basis::Grid if inputs != outputs => Offer::Never,
-        _ if inputs.shape().len() != outputs.shape().len() => Offer::Never,
+        Basis::Grid if inputs.functions().any(|grid| grid.shape() != outputs.shape()) => Offer::Never,
+        _ if inputs.functions().any(|grid| grid.shape().len() != outputs.shape().len()) => Offer::Never,
         _ if are_functions([inputs, outputs]) => Offer::Always,
         _ => Offer::OnRequest,
     }
@@ -103,6 +105,9 @@ fn statistics(links: &[Link], inputs: &Array2<f64>, outputs: &Array2<f64>) -> [d
 }
 
 fn fit(sample: &Sample, _: Basis, bases: &Bases) -> Result<Fitted> {
+    if !bases[0].domain.is_single() {
+        return several::fit(sample, bases);
+    }
     let (links, modes, freedom) = (links(bases), &bases[1], sample.freedom);
     let outputs = modes.coefficients(&sample.outputs);
     let statistics = statistics(&links, &bases[0].coefficients(&sample.inputs), &outputs);
@@ -162,14 +167,26 @@ fn fit(sample: &Sample, _: Basis, bases: &Bases) -> Result<Fitted> {
         &representatives(modes, &totals, TUNED_MODES).into_iter().map(regression).collect::<Vec<_>>(),
     )?;
 
-    let prior = Array1::from_shape_fn(modes.modes(), |mode| variance(mode).at(&tuned.parameters));
+    let mut prior = Array1::from_shape_fn(modes.modes(), |mode| variance(mode).at(&tuned.parameters));
     let noise = noise.at(&tuned.parameters);
+    if fixed.is_none() && !modes.is_grid() {
+        // Where the inputs fade, any gain up to the noise over their size fits as well. So past the last mode that stands
+        // two standard errors out of the noise, the prior does not rise.
+        let seen = modes.order.iter().rposition(|&mode| prior[mode] * real.energy[mode] > 4.0 * noise[mode]);
+        let most = seen.map_or(overall, |last| prior[modes.order[last]]);
+        modes.order[seen.map_or(0, |last| last + 1)..]
+            .iter()
+            .for_each(|&mode| prior[mode] = prior[mode].min(most));
+    }
     let of_mode = |mode: usize| Independent::ln_evidence(data(mode), prior[mode], noise[mode]);
     let ln_evidence = (0..modes.modes()).map(of_mode).sum::<f64>() - tuned.price;
     Ok(Fitted { posterior: Arc::new(Gains::new(&statistics, prior, noise, power)?), ln_evidence })
 }
 
-fn load(reader: &Reader, [_, outputs]: &Bases) -> Loaded<Arc<dyn Posterior>> {
+fn load(reader: &Reader, bases @ [inputs, outputs]: &Bases) -> Loaded<Arc<dyn Posterior>> {
+    if !inputs.domain.is_single() {
+        return blocks::load(reader, bases);
+    }
     let vector = |name, least| reader.vector(name, outputs.modes(), least);
     Ok(Arc::new(Gains {
         real: vector("real", ANY)?,

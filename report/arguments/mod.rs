@@ -1,10 +1,14 @@
 //! The command line.
 
+mod sources;
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use oplearn::files::{Answer, Decimal, Margin, Options};
 use oplearn::fit::{Band, Basis, Structure};
+use sources::{Inputs, Layout, Pairs};
 use std::path::PathBuf;
+
+pub use sources::spelt;
 
 /// Learn linear operators from noisy input/output pairs.
 #[derive(Parser)]
@@ -35,15 +39,23 @@ pub enum Command {
   oplearn plan demo/study.toml --error 1e-4
   oplearn plan out/fit/model.npz --error 0.003 --json")]
     Plan(Plan),
-    /// Learn an operator from two files of functions, and write a model and a report
+    /// Learn an operator from files of functions, and write a model and a report
     #[command(after_help = "Examples:
   oplearn fit demo/x.csv demo/y.csv
-  oplearn fit tank.mat:currents tank.mat:voltages --columns --out tank")]
+  oplearn fit tank.mat:currents tank.mat:voltages --columns --out tank
+  oplearn fit -x temperature.csv -x wind.csv --scalars stations.csv -y rain.csv
+  oplearn fit visits.csv:bilirubin visits.csv:albumin --long")]
     Fit(Fit),
     /// Apply a fitted model to new functions
     #[command(after_help = "Example:
   oplearn predict out/fit/model.npz demo/new.csv --out p.csv --lower low.csv --upper high.csv")]
     Predict(Predict),
+    /// Measure a fitted model's error and coverage on test pairs
+    #[command(after_help = "Example:\n  oplearn score out/fit/model.npz test_x.csv test_y.csv --json")]
+    Score(Score),
+    /// Write the kernel β and the intercept a of y(t) = a(t) + ∫ β(t, s) x(s) ds, in the data's units
+    #[command(after_help = "Example:\n  oplearn kernel out/fit/model.npz --out kernel.csv --sd sd.csv")]
+    Kernel(Kernel),
     /// Write a commented study file and a small simulated data set, to start from
     #[command(after_help = "Example:\n  oplearn example demo")]
     Example(Example),
@@ -82,6 +94,9 @@ pub struct Plan {
     /// For a model: aim at the noise-free response, and not at new measurements
     #[arg(long)]
     pub noise_free: bool,
+    /// For a model of several outputs: the one to plan for
+    #[arg(long, value_name = "NAME")]
+    pub output: Option<String>,
     /// Print the plan as JSON
     #[arg(long)]
     pub json: bool,
@@ -89,11 +104,8 @@ pub struct Plan {
 
 #[derive(Args)]
 pub struct Fit {
-    /// The inputs, one function a row: text, a workbook, NumPy, MATLAB or HDF5. FILE:NAME picks an array,
-    /// a sheet or a column, and FILE:A,B or FILE:A..Z several columns
-    pub x: PathBuf,
-    /// The outputs
-    pub y: PathBuf,
+    #[command(flatten)]
+    pub pairs: Pairs,
     /// The folder for the model and the report
     #[arg(long, value_name = "DIR", default_value = "out/fit")]
     pub out: PathBuf,
@@ -114,6 +126,15 @@ pub struct Fit {
     /// The standard deviation of white noise at each output point
     #[arg(long, value_name = "SD", allow_negative_numbers = true, help_heading = "Fixing the model")]
     pub noise: Option<f64>,
+    /// The standard deviation of white noise in the inputs, for all or for each. The operator acts on what is under it
+    #[arg(
+        long,
+        value_name = "SD",
+        value_delimiter = ',',
+        allow_negative_numbers = true,
+        help_heading = "Fixing the model"
+    )]
+    pub input_noise: Vec<f64>,
     /// The operator is linear: a zero input has a zero output
     #[arg(long, help_heading = "Fixing the model")]
     pub no_intercept: bool,
@@ -125,11 +146,20 @@ pub struct Fit {
 pub struct Predict {
     /// A model.npz from `fit`
     pub model: PathBuf,
-    /// The new inputs, in any format that `fit` reads
-    pub x: PathBuf,
+    #[command(flatten)]
+    pub inputs: Inputs,
     /// The file for the predictions: .csv, .tsv, .txt, .npy or .npz
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
+    /// Where to predict: a file of coordinates, a list such as 0.5,2, or a shape such as 200 or 64x64 [default: the training outputs' points]
+    #[arg(long, value_name = "SOURCE|SHAPE")]
+    pub at: Option<PathBuf>,
+    /// Inputs of another shape, without coordinates, cover the model's domain
+    #[arg(long)]
+    pub resample: bool,
+    /// Predict only this output
+    #[arg(long, value_name = "NAME")]
+    pub output: Option<String>,
     /// What the band should hold: the noise-free response, or a new measurement [default: observation]
     #[arg(long, value_parser = one_of([("mean", Band::Mean), ("observation", Band::Observation)]))]
     pub band: Option<Band>,
@@ -146,7 +176,7 @@ pub struct Predict {
     #[arg(long, value_name = "FILE")]
     pub upper: Option<PathBuf>,
     /// Run a diagonal model backwards: X holds outputs, and their inputs are restored
-    #[arg(long, conflicts_with_all = ["band", "lower", "upper", "whole_curve"])]
+    #[arg(long, conflicts_with_all = ["band", "lower", "upper", "whole_curve", "at", "scalars"])]
     pub inverse: bool,
     #[command(flatten)]
     pub layout: Layout,
@@ -160,64 +190,43 @@ pub struct Example {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Reading the files (two values, as in yes,no, answer for X and for Y)")]
-pub struct Layout {
-    /// Functions are in columns: in both files, in the one named, or in neither
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "both", value_name = "FILE")]
-    #[arg(value_parser = one_of(COLUMNS))]
-    columns: Option<[bool; 2]>,
-    /// Whether a first row of numbers is a header, or how many rows the header has. Under --columns, it is the column
-    /// of grid points
-    #[arg(long, value_name = "yes|no|N", value_delimiter = ',', value_parser = margin)]
-    header: Vec<Margin>,
-    /// Whether a first column of numbers holds labels, or how many columns do. Under --columns, it is a row
-    #[arg(long, value_name = "yes|no|N", value_delimiter = ',', value_parser = margin)]
-    labels: Vec<Margin>,
-    /// The decimal mark, where a file leaves it open
-    #[arg(long, value_delimiter = ',', value_parser = one_of([("point", Decimal::Point), ("comma", Decimal::Comma)]))]
-    decimal: Vec<Decimal>,
-    /// Take rows and columns in their order, whatever their labels and names say
+pub struct Score {
+    /// A model.npz from `fit`
+    pub model: PathBuf,
+    #[command(flatten)]
+    pub pairs: Pairs,
+    /// Score only this output
+    #[arg(long, value_name = "NAME")]
+    pub output: Option<String>,
+    /// Functions of another shape, without coordinates, cover the model's domain
     #[arg(long)]
-    by_position: bool,
+    pub resample: bool,
+    /// Print the scores as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub layout: Layout,
 }
 
-const COLUMNS: [(&str, [bool; 2]); 4] =
-    [("x", [true, false]), ("y", [false, true]), ("both", [true, true]), ("no", [false, false])];
-
-impl Layout {
-    /// The options for X and for Y.
-    pub fn options(&self) -> [Options; 2] {
-        fn answer<T: Copy>(answers: &[T], side: usize) -> Option<T> {
-            answers.get(side).or(answers.last()).copied()
-        }
-        [0, 1].map(|side| Options {
-            columns: self.columns.map(|columns| columns[side]),
-            header: answer(&self.header, side),
-            labels: answer(&self.labels, side),
-            decimal: answer(&self.decimal, side),
-            by_position: self.by_position,
-        })
-    }
-}
-
-/// An answer to one of the library's questions, as an option.
-pub fn spelt(answer: Answer) -> String {
-    match (answer, answer.words()) {
-        (Answer::ByPosition, _) => "--by-position".into(),
-        (Answer::Columns([true, true]), _) => "--columns".into(),
-        (Answer::Columns(columns), _) => {
-            format!("--columns={}", COLUMNS.iter().find(|known| known.1 == columns).expect("every case").0)
-        }
-        (_, (name, value)) => format!("--{name} {value}"),
-    }
-}
-
-fn margin(text: &str) -> Result<Margin, &'static str> {
-    match &*text.to_lowercase() {
-        "yes" | "y" | "true" | "t" | "on" => Ok(Margin::Yes),
-        "no" | "n" | "false" | "f" | "off" => Ok(Margin::Lines(0)),
-        count => count.parse().map(Margin::Lines).map_err(|_| "write yes, no or a number"),
-    }
+#[derive(Args)]
+pub struct Kernel {
+    /// A model.npz from `fit`
+    pub model: PathBuf,
+    /// The file for β, with a row for each output point: a table (.csv, .tsv, .txt), an array (.npy), or everything (.npz)
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// The file for its standard errors
+    #[arg(long, value_name = "FILE")]
+    pub sd: Option<PathBuf>,
+    /// The file for the intercept a
+    #[arg(long, value_name = "FILE")]
+    pub intercept: Option<PathBuf>,
+    /// Only this input. Otherwise all stand side by side
+    #[arg(long, value_name = "NAME")]
+    pub input: Option<String>,
+    /// Only this output. Otherwise all stand one above the other
+    #[arg(long, value_name = "NAME")]
+    pub output: Option<String>,
 }
 
 /// A parser for one of the library's values, by its name.

@@ -1,0 +1,144 @@
+//! The options that say where the data are, and how to read them.
+
+use super::one_of;
+use clap::Args;
+use oplearn::files::{Answer, Decimal, Margin, Options, Sources};
+use oplearn::{Error, Result};
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Inputs {
+    /// The inputs, one function a row: text, a workbook, NumPy, MATLAB or HDF5. FILE:NAME picks an array,
+    /// a sheet or a column, and FILE:A,B or FILE:A..Z several columns
+    #[arg(required_unless_present_any = ["inputs", "scalars"])]
+    x: Option<PathBuf>,
+    /// One input channel, in place of X. Each has its own points and unit
+    #[arg(short = 'x', value_name = "SOURCE")]
+    inputs: Vec<PathBuf>,
+    /// Covariates, one in each column. Words are the levels of a factor
+    #[arg(long, value_name = "SOURCE")]
+    scalars: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Pairs {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// The outputs
+    #[arg(required_unless_present_any = ["outputs", "inputs"])]
+    y: Option<PathBuf>,
+    /// One output channel, in place of Y
+    #[arg(short = 'y', value_name = "SOURCE")]
+    outputs: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading the files (two values, as in yes,no, answer for X and for Y)")]
+pub struct Layout {
+    /// A row is an id, a coordinate, and one or more values: in the files of both sides, or of the one named
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "both", value_name = "SIDE")]
+    #[arg(value_parser = one_of(SIDES))]
+    long: Option<[bool; 2]>,
+    /// Functions are in columns: in the files of both sides, of the one named, or of neither
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "both", value_name = "SIDE")]
+    #[arg(value_parser = one_of(SIDES))]
+    columns: Option<[bool; 2]>,
+    /// The axis of an array that counts channels, from 0: it is 1 for the shape (N, C, n)
+    #[arg(long, value_name = "A|no", value_delimiter = ',', allow_hyphen_values = true, value_parser = axis)]
+    channel_axis: Vec<Option<isize>>,
+    /// The coordinates of the points of both sides, if no header gives them
+    #[arg(long, value_name = "SOURCE")]
+    points: Option<PathBuf>,
+    /// Those of the inputs: once for all, or once for each
+    #[arg(long, value_name = "SOURCE")]
+    x_points: Vec<PathBuf>,
+    /// Those of the outputs
+    #[arg(long, value_name = "SOURCE")]
+    y_points: Vec<PathBuf>,
+    /// Whether a first row of numbers is a header, or how many rows the header has. Under --columns, it is the column
+    /// of grid points
+    #[arg(long, value_name = "yes|no|N", value_delimiter = ',', value_parser = margin)]
+    header: Vec<Margin>,
+    /// Whether a first column of numbers holds labels, or how many columns do. Under --columns, it is a row
+    #[arg(long, value_name = "yes|no|N", value_delimiter = ',', value_parser = margin)]
+    labels: Vec<Margin>,
+    /// The decimal mark, where a file leaves it open
+    #[arg(long, value_delimiter = ',', value_parser = one_of([("point", Decimal::Point), ("comma", Decimal::Comma)]))]
+    decimal: Vec<Decimal>,
+    /// Take rows, columns and channels in their order, whatever their labels and names say
+    #[arg(long)]
+    by_position: bool,
+}
+
+const SIDES: [(&str, [bool; 2]); 4] =
+    [("x", [true, false]), ("y", [false, true]), ("both", [true, true]), ("no", [false, false])];
+
+impl Inputs {
+    pub fn sources(&self, layout: &Layout) -> Result<Sources> {
+        if self.x.is_some() && !self.inputs.is_empty() {
+            return Err(Error::setting("-x", "name the inputs either as X, or each with -x"));
+        }
+        Ok(Sources {
+            inputs: [self.x.as_slice(), &self.inputs].concat(),
+            scalars: self.scalars.clone(),
+            ..layout.sources()
+        })
+    }
+}
+
+impl Pairs {
+    pub fn sources(&self, layout: &Layout) -> Result<Sources> {
+        if self.y.is_some() != self.outputs.is_empty() {
+            return Err(Error::setting("-y", "name the outputs either as Y after X, or each with -y"));
+        }
+        Ok(Sources { outputs: [self.y.as_slice(), &self.outputs].concat(), ..self.inputs.sources(layout)? })
+    }
+}
+
+impl Layout {
+    /// Sources without their files.
+    fn sources(&self) -> Sources {
+        fn answer<T: Copy>(answers: &[T], side: usize) -> Option<T> {
+            answers.get(side).or(answers.last()).copied()
+        }
+        let options = [0, 1].map(|side| Options {
+            columns: self.columns.map(|columns| columns[side]),
+            channel_axis: answer(&self.channel_axis, side).flatten(),
+            header: answer(&self.header, side),
+            labels: answer(&self.labels, side),
+            decimal: answer(&self.decimal, side),
+            by_position: self.by_position,
+        });
+        let points = [&self.x_points, &self.y_points]
+            .map(|own| if own.is_empty() { self.points.as_slice() } else { own }.into());
+        Sources { long: self.long.unwrap_or_default(), points, options, ..Sources::default() }
+    }
+}
+
+/// An answer to one of the library's questions, as an option.
+pub fn spelt(answer: Answer) -> String {
+    let (name, value) = answer.words();
+    let option = format!("--{}", name.replace('_', "-"));
+    match answer {
+        Answer::ByPosition
+        | Answer::Resample
+        | Answer::Columns([true, true])
+        | Answer::Long([true, true]) => option,
+        Answer::Columns(sides) | Answer::Long(sides) => {
+            format!("{option}={}", SIDES.iter().find(|known| known.1 == sides).expect("every case").0)
+        }
+        _ => format!("{option} {value}"),
+    }
+}
+
+fn margin(text: &str) -> Result<Margin, &'static str> {
+    match &*text.to_lowercase() {
+        "yes" | "y" | "true" | "t" | "on" => Ok(Margin::Yes),
+        "no" | "n" | "false" | "f" | "off" => Ok(Margin::Lines(0)),
+        count => count.parse().map(Margin::Lines).map_err(|_| "write yes, no or a number"),
+    }
+}
+
+fn axis(text: &str) -> Result<Option<isize>, &'static str> {
+    if text == "no" { Ok(None) } else { text.parse().map(Some).map_err(|_| "write a whole number, or no") }
+}

@@ -1,0 +1,68 @@
+//! Coordinates that are written as dates or as times of day.
+
+use jiff::Timestamp;
+use jiff::civil::{DateTime, Time};
+use jiff::tz::TimeZone;
+
+/// The spellings of a date beside ISO 8601. Each may have one of the `CLOCKS` after it.
+const SPELLINGS: [&str; 10] = [
+    "%Y/%m/%d",
+    "%d.%m.%Y",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%d-%b-%Y",
+    "%d %b %Y",
+    "%d%b%Y",
+    "%b %d, %Y",
+];
+const CLOCKS: [&str; 5] = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"];
+
+fn days(time: Timestamp) -> f64 {
+    time.as_millisecond() as f64 / 86_400_000.0
+}
+
+/// A date without a time zone is taken to be in UTC. A year needs all its digits.
+fn in_utc(time: DateTime) -> Option<f64> {
+    TimeZone::UTC.to_timestamp(time).ok().filter(|_| time.year() >= 1000).map(days)
+}
+
+fn iso(cell: &str) -> Option<f64> {
+    cell.parse().ok().map(days).or_else(|| in_utc(cell.parse().ok()?))
+}
+
+/// The cells as days since 1970 or, if they are times of day, as hours; and whether they are dates. They must all be
+/// spelt in one way. A failure has the place of a cell at fault.
+pub(super) fn read(cells: &[String]) -> Result<(Vec<f64>, bool), (usize, String)> {
+    let all = |parse: &dyn Fn(&str) -> Option<f64>| {
+        cells.iter().enumerate().map(|(at, cell)| parse(cell).ok_or(at)).collect::<Result<Vec<f64>, usize>>()
+    };
+    let spelt = |spelling: &str| {
+        let formats = CLOCKS.map(|clock| format!("{spelling}{clock}"));
+        all(&|cell| formats.iter().find_map(|format| in_utc(DateTime::strptime(format, cell).ok()?)))
+    };
+    let hours = |cell: &str| {
+        let time = ["%H:%M", "%H:%M:%S%.f"].iter().find_map(|format| Time::strptime(format, cell).ok())?;
+        Some(time.duration_since(Time::midnight()).as_secs_f64() / 3600.0)
+    };
+    if let Ok(hours) = all(&hours) {
+        return Ok((hours, false));
+    }
+    let readings = Vec::from_iter([all(&iso)].into_iter().chain(SPELLINGS.map(spelt)));
+    let mut sound = readings.iter().flatten();
+    let Some(days) = sound.next() else {
+        let at = readings.iter().filter_map(|reading| reading.as_ref().err()).max().copied().unwrap_or(0);
+        return Err((
+            at,
+            format!("`{}` is no number, and no date like the others; write a date as 2021-03-01", cells[at]),
+        ));
+    };
+    match sound.find_map(|other| (0..days.len()).find(|&at| other[at] != days[at])) {
+        Some(at) => Err((
+            at,
+            format!("`{}` may have the day or the month first; write the dates as 2021-03-01", cells[at]),
+        )),
+        None => Ok((days.clone(), true)),
+    }
+}

@@ -1,0 +1,142 @@
+//! A small table whose columns differ in kind: covariates, groups, or coordinates.
+
+use super::sheet::number::{decimal, is_number, parse};
+use super::sheet::{Row, text};
+use super::source::{self, Content};
+use super::{Answer, Decimal, Margin, Options, Question, dates};
+use crate::{Error, Result};
+use std::path::Path;
+
+/// Its cells as text, column by column.
+pub(super) struct Records<'a> {
+    pub path: &'a Path,
+    /// The columns that the source names.
+    pub picks: Option<&'a str>,
+    /// The header, if the first row has no number in it.
+    pub names: Option<Vec<String>>,
+    pub columns: Vec<Vec<String>>,
+    /// Each row's line in the file.
+    lines: Vec<usize>,
+    decimal: Decimal,
+}
+
+impl<'a> Records<'a> {
+    pub fn read(path: &'a Path, options: &Options) -> Result<Self> {
+        let (content, picks) = source::open(path)?;
+        let (rows, doubt) = match content {
+            Content::Cells(rows) => (rows, None),
+            Content::Text(ref text, _) => match text::rows(text, path, options.decimal)? {
+                (rows, doubt) if rows.iter().any(|row| row.cells().any(is_number)) => (rows, doubt),
+                _ => (text::names(text, path)?, None),
+            },
+            Content::Array(array) if (1..=2).contains(&array.ndim()) && !array.is_empty() => {
+                let table = array
+                    .to_shape((array.shape()[0], array.len() / array.shape()[0]))
+                    .expect("as many values");
+                let columns =
+                    table.columns().into_iter().map(|column| column.iter().map(f64::to_string).collect());
+                let lines = (1..=table.nrows()).collect();
+                return Ok(Self {
+                    path,
+                    picks,
+                    names: None,
+                    columns: columns.collect(),
+                    lines,
+                    decimal: Decimal::Point,
+                });
+            }
+            Content::Array(array) => {
+                return Err(Error::file(
+                    path,
+                    format!("the array has the shape {:?}; give a vector or a table", array.shape()),
+                ));
+            }
+        };
+        let (mark, other) = options.decimal.map_or_else(|| decimal(&rows), |stated| (stated, None));
+        if let Some((line, doubt)) = doubt.or(other) {
+            let answers =
+                [(Decimal::Point, "the decimal mark is a point"), (Decimal::Comma, "it is a comma")];
+            let answers = answers.map(|(mark, case)| (Answer::Decimal([mark; 2]), case)).into();
+            return Err(Error::Questions(vec![Question {
+                problem: format!("{}: in line {line}, {doubt}", path.display()),
+                answers,
+            }]));
+        }
+        let (mut lines, mut rows): (Vec<usize>, Vec<Vec<String>>) = cells(rows).into_iter().unzip();
+        let is_name = |cell: &String| !is_number(cell) && dates::read(std::slice::from_ref(cell)).is_err();
+        // pandas numbers the columns that have no names.
+        let is_default = |row: &[String]| {
+            let mut names = row.iter().skip_while(|name| name.is_empty()).enumerate();
+            row.len() > 1 && names.all(|(at, name)| *name == at.to_string())
+        };
+        let has_header = rows.len() > 1
+            && (rows[0].iter().all(is_name)
+                || is_default(&rows[0])
+                || options.header == Some(Margin::Lines(1)));
+        let names = has_header.then(|| (lines.remove(0), rows.remove(0)).1);
+        let width = rows.first().ok_or_else(|| Error::file(path, "it holds no values"))?.len();
+        let columns =
+            (0..width).map(|at| rows.iter_mut().map(|row| std::mem::take(&mut row[at])).collect()).collect();
+        Ok(Self { path, picks, names, columns, lines, decimal: mark })
+    }
+
+    /// A cell's value, NaN for a gap, or `None` for a word.
+    pub fn value(&self, cell: &str) -> Option<f64> {
+        // A workbook's numbers have a point, whatever its text has.
+        parse(cell, self.decimal).or_else(|| parse(cell, Decimal::Point))
+    }
+
+    /// Keeps the rows that are marked.
+    pub fn keep(&mut self, is_kept: &[bool]) {
+        fn keep<T>(all: &mut Vec<T>, is_kept: &[bool]) {
+            let mut marks = is_kept.iter();
+            all.retain(|_| marks.next() == Some(&true));
+        }
+        keep(&mut self.lines, is_kept);
+        self.columns.iter_mut().for_each(|column| keep(column, is_kept));
+    }
+
+    pub fn fault(&self, row: usize, problem: impl ToString) -> Error {
+        Error::at_line(self.path, self.lines[row.min(self.lines.len() - 1)], problem)
+    }
+}
+
+/// Each row's line and cells, without comments, titles and padding.
+pub(super) fn cells(mut rows: Vec<Row>) -> Vec<(usize, Vec<String>)> {
+    rows.iter_mut().for_each(|row| row.parse(Decimal::Point, 0));
+    rows.retain(|row| !row.filled.is_empty() && !row.is_prose() && !row.cell(0).starts_with("sep="));
+    let start = rows.iter().map(|row| row.filled.start).min().unwrap_or(0);
+    let end = rows.iter().rev().take(rows.len().div_ceil(2)).map(|row| row.filled.end).max().unwrap_or(0);
+    let is_title = |row: &&Row| row.filled.end + 1 < end || row.filled.len() == 1 && row.filled.end < end;
+    let cells = |row: &Row| {
+        (row.line, row.cells().chain(std::iter::repeat("")).take(end).skip(start).map(String::from).collect())
+    };
+    rows.iter().skip_while(is_title).map(cells).collect()
+}
+
+/// Coordinates, from a vector or from one column or row of a table; and whether they are dates.
+pub fn read_points(path: impl AsRef<Path>) -> Result<(Vec<f64>, bool)> {
+    let (path, mut records) = (path.as_ref(), Records::read(path.as_ref(), &Options::default())?);
+    let mut columns = std::mem::take(&mut records.columns);
+    let names = records.names.clone().unwrap_or_default();
+    if let Some(picks) = records.picks {
+        let places = super::matching::picked(picks, &names).map_err(|problem| Error::file(path, problem))?;
+        columns = places.into_iter().map(|at| columns[at].clone()).collect();
+    } else if names.len() > 1 && names[0].is_empty() {
+        columns.remove(0);
+    }
+    if columns.len() > 1 && columns[0].len() > 1 {
+        return Err(Error::file(
+            path,
+            "it has several columns; give one coordinate for each point, or pick them as FILE:NAME",
+        ));
+    }
+    let cells = columns.concat();
+    match cells.iter().map(|cell| records.value(cell)).collect::<Option<Vec<f64>>>() {
+        None => dates::read(&cells).map_err(|(row, problem)| records.fault(row, problem)),
+        Some(points) => match points.iter().position(|point| !point.is_finite()) {
+            Some(row) => Err(records.fault(row, "a point has no coordinate")),
+            None => Ok((points, false)),
+        },
+    }
+}

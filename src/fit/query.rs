@@ -1,0 +1,152 @@
+//! A model with its new inputs: predictions, at any points.
+
+use super::model::{refuse_empty, shaped};
+use super::{Band, Channel, Extent, Interval, Model};
+use crate::Result;
+use crate::error::ensure;
+use crate::limits::check_memory;
+use crate::space::{Completion, Degree, Interpolation, Law};
+use ndarray::{Array2, ArrayD, Axis};
+use rayon::prelude::*;
+
+/// Functions are handled in batches of about this many values, which stay in the cache.
+const BATCH: usize = 1 << 19;
+
+/// Where to predict.
+#[derive(Debug, Clone, PartialEq)]
+pub enum At {
+    /// At these coordinates of a curve, in any order.
+    Points(Vec<f64>),
+    /// On an even grid of this shape over the same domain.
+    Shape(Vec<usize>),
+}
+
+/// New inputs, completed and ready for predictions. [`Model::given`] makes one.
+pub struct Query<'a> {
+    model: &'a Model,
+    inputs: Completion,
+    /// The coordinates along each axis, unless they are the model's own.
+    at: Option<Vec<Vec<f64>>>,
+}
+
+impl Model {
+    /// Takes new inputs, with a channel for each of [`Self::inputs`]. A curve with coordinates may have any points
+    /// inside the model's domain. What was not measured is completed from the law of the training inputs, and widens the bands.
+    pub fn given(&self, inputs: &[Channel]) -> Result<Query<'_>> {
+        let names = Vec::from_iter(self.inputs.iter().map(|layout| &*layout.name)).join("`, `");
+        ensure!(
+            inputs.len() == self.inputs.len(),
+            "the model's inputs are `{names}`, but {} were given",
+            inputs.len()
+        );
+        let channels = inputs.iter().zip(&self.inputs).zip(&self.laws);
+        let channels = channels
+            .map(|((own, layout), law)| own.onto(layout, law.is_sparse))
+            .collect::<Result<Vec<_>>>()?;
+        let count = channels[0].count();
+        ensure!(
+            channels.iter().all(|own| own.count() == count),
+            "the inputs `{names}` must have equally many functions"
+        );
+        refuse_empty(&channels, "inputs")?;
+        Ok(Query { model: self, inputs: Law::complete(&self.laws, channels)?, at: None })
+    }
+}
+
+impl Query<'_> {
+    /// The same for predictions at other points than the training outputs'. Points outside their domain are refused.
+    pub fn at(self, at: &At) -> Result<Self> {
+        let output = &self.model.output;
+        let lengths = match at {
+            At::Points(points) => &vec![points.len()],
+            At::Shape(shape) => shape,
+        };
+        let (axes, points) =
+            (output.shape().len(), lengths.iter().map(|&length| length as f64).product::<f64>());
+        ensure!(
+            lengths.len() == axes && points > 0.0,
+            "`{}` has functions of the shape {:?}, and cannot be given the shape {lengths:?}",
+            output.name,
+            output.shape()
+        );
+        check_memory("this prediction", (32.0 * self.inputs.values.nrows() as f64 + 64.0) * points)?;
+        let coordinates = match at {
+            At::Shape(shape) => output.grid.divided(shape),
+            At::Points(points) => {
+                output.require_coordinates()?;
+                output.contain(points.iter().copied())?;
+                vec![points.clone()]
+            }
+        };
+        Ok(Self { at: Some(coordinates), ..self })
+    }
+
+    /// The predicted output for each input.
+    pub fn predict(&self) -> Result<ArrayD<f64>> {
+        let [mean] =
+            self.in_batches(|rows| [self.model.blend.predict(&self.inputs.values.select(Axis(0), rows))]);
+        self.shaped(self.moved(mean, Degree::Cubic))
+    }
+
+    /// The predictions with a band that holds its target with probability `level`.
+    pub fn predict_with_band(&self, band: Band, extent: Extent, level: f64) -> Result<Interval> {
+        let [mean, mut half] = self.with_half_widths(band, extent, level)?;
+        let lower = self.shaped(&mean - &half)?;
+        half += &mean;
+        Ok(Interval { lower, upper: self.shaped(half)?, mean: self.shaped(mean)? })
+    }
+
+    /// The inputs, counted from 0, that lie where the training inputs never went. Their predictions rest on the prior.
+    pub fn unfamiliar(&self) -> Vec<usize> {
+        self.model.novelty.unfamiliar(&self.inputs.values)
+    }
+
+    /// The predictions as rows, and the half widths of their band.
+    pub(super) fn with_half_widths(
+        &self,
+        band: Band,
+        extent: Extent,
+        level: f64,
+    ) -> Result<[Array2<f64>; 2]> {
+        ensure!(
+            level > 0.0 && level < 1.0,
+            "the level is {level}; it must lie between 0 and 1, such as 0.95"
+        );
+        let [mean, half] = self.in_batches(|rows| {
+            let prediction = self.model.blend.prediction(&self.inputs, rows);
+            let half = self.model.noise.half_widths(&prediction, band, extent, level);
+            [prediction.mean, half]
+        });
+        Ok([self.moved(mean, Degree::Cubic), self.moved(half, Degree::Linear)])
+    }
+
+    /// Rows on the model's points, at those that were asked for.
+    pub(super) fn moved(&self, rows: Array2<f64>, degree: Degree) -> Array2<f64> {
+        match &self.at {
+            Some(at) => Interpolation::new(&self.model.output.grid, at, degree).apply(&rows),
+            None => rows,
+        }
+    }
+
+    fn shaped(&self, rows: Array2<f64>) -> Result<ArrayD<f64>> {
+        let shape = self.at.as_ref().map(|at| Vec::from_iter(at.iter().map(Vec::len)));
+        shaped(rows, shape.as_deref().unwrap_or(self.model.output.shape()))
+    }
+
+    /// `N` arrays with a row for each input, from those for some rows at a time.
+    fn in_batches<const N: usize>(
+        &self,
+        values: impl Fn(&[usize]) -> [Array2<f64>; N] + Sync,
+    ) -> [Array2<f64>; N] {
+        let ((count, width), points) = (self.inputs.values.dim(), self.model.output.points());
+        let (rows, size) = (Vec::from_iter(0..count), (BATCH / width.max(points)).max(16));
+        let mut all = [(); N].map(|()| Array2::zeros((count, points)));
+        let mut batches = all.each_mut().map(|all| all.axis_chunks_iter_mut(Axis(0), size));
+        let targets =
+            rows.chunks(size).map(|rows| (rows, batches.each_mut().map(|all| all.next().expect("a batch"))));
+        targets.collect::<Vec<_>>().into_par_iter().for_each(|(rows, targets)| {
+            targets.into_iter().zip(values(rows)).for_each(|(mut target, values)| target.assign(&values));
+        });
+        all
+    }
+}
