@@ -229,7 +229,9 @@ fn arranged(array: ArrayD<f64>, options: Options, path: &Path) -> Result<ArrayD<
         None => None,
     };
     axes.rotate_right(usize::from(options.columns == Some(true)));
-    channels.inspect(|&axis| axes.insert(1, axis));
+    if let Some(axis) = channels {
+        axes.insert(1, axis);
+    }
     Ok(array.permuted_axes(axes))
 }
 

@@ -5,7 +5,7 @@ use super::matching::{folded, picked};
 use super::part::{Part, title};
 use super::questions::ask;
 use super::table::{Context, POINTS, Table, announces, names_time};
-use super::{Margin, Options, dates, listed, source, variety};
+use super::{Margin, Options, dates, listed, source};
 use crate::fit::Channel;
 use crate::{Error, Result};
 use std::collections::HashMap;
@@ -99,7 +99,7 @@ pub(super) fn read(path: &Path, options: Options, wanted: &[&str]) -> Result<Par
     }
     let summary = summary(&channels, given, &table.remarks);
     // A row of its own for each subject is a wide table. A single visit each is possible, but not among many subjects and columns.
-    if variety(&labels) == measured.len() && measured.len() > 20 && values.len() > 3 {
+    if labels.len() == measured.len() && measured.len() > 20 && values.len() > 3 {
         return Err(Error::file(
             path,
             "no id has two rows, so this is not a long table; if only the other side is, say which",

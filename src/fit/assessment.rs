@@ -202,7 +202,7 @@ impl Assessment {
 }
 
 fn missing(side: &Functions) -> usize {
-    side.clone().into_channels().iter().filter(|own| own.positions.is_none()).map(Functions::gaps).sum()
+    side.channels().iter().filter(|own| own.positions.is_none()).map(Functions::gaps).sum()
 }
 
 /// What the mean input adds to the centred ones, as one more row. It is zero if the mean is the `origin`.

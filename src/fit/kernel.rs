@@ -41,8 +41,7 @@ impl Model {
     /// The kernel from the input of this name.
     pub fn kernel_of(&self, name: &str) -> Result<Kernel> {
         let at = self.inputs.iter().position(|layout| layout.name == name).ok_or_else(|| {
-            let names = Vec::from_iter(self.inputs.iter().map(|layout| &*layout.name)).join("`, `");
-            Error::Data(format!("the model has no input `{name}`; it has `{names}`"))
+            Error::Data(format!("the model has no input `{name}`; it has {}", self.input_names()))
         })?;
         let input = self.inputs[at].clone();
         check_memory("this kernel", 48.0 * input.points() as f64 * self.output.points() as f64)?;

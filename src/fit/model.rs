@@ -44,6 +44,11 @@ impl Model {
         &self.inputs
     }
 
+    /// Their names, for a message.
+    pub(super) fn input_names(&self) -> String {
+        Vec::from_iter(self.inputs.iter().map(|layout| format!("`{}`", layout.name))).join(", ")
+    }
+
     /// The output channel.
     pub fn output(&self) -> &Layout {
         &self.output

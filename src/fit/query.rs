@@ -33,10 +33,10 @@ impl Model {
     /// Takes new inputs, with a channel for each of [`Self::inputs`]. A curve with coordinates may have any points
     /// inside the model's domain. What was not measured is completed from the law of the training inputs, and widens the bands.
     pub fn given(&self, inputs: &[Channel]) -> Result<Query<'_>> {
-        let names = Vec::from_iter(self.inputs.iter().map(|layout| &*layout.name)).join("`, `");
         ensure!(
             inputs.len() == self.inputs.len(),
-            "the model's inputs are `{names}`, but {} were given",
+            "the model's inputs are {}, but {} were given",
+            self.input_names(),
             inputs.len()
         );
         let channels = inputs.iter().zip(&self.inputs).zip(&self.laws);
@@ -46,7 +46,8 @@ impl Model {
         let count = channels[0].count();
         ensure!(
             channels.iter().all(|own| own.count() == count),
-            "the inputs `{names}` must have equally many functions"
+            "the inputs {} must have equally many functions",
+            self.input_names()
         );
         refuse_empty(&channels, "inputs")?;
         Ok(Query { model: self, inputs: Law::complete(&self.laws, channels)?, at: None })

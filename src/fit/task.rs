@@ -60,7 +60,7 @@ impl<'a> Task<'a> {
         let sketch = Sketch::new(&bridged, |rows| (&rows - &units[0].mean) / &scale)?;
         // Subjects agree in a few covariates or visits without being copies, and the levels of a factor are no impulses.
         let is_dense = |own: &Functions| !own.domain.0[0].is_covariate && !own.are_sparse();
-        let has_functions = inputs.clone().into_channels().iter().any(is_dense);
+        let has_functions = inputs.channels().iter().any(is_dense);
         let copies =
             if has_functions { sketch.copies() } else { [(); 2].map(|()| Vec::from_iter(0..inputs.count())) };
         let (groups, alike, copies) = groups::group(copies, named)?;

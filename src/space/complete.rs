@@ -150,7 +150,7 @@ impl Law {
             law.condition(own).map(|completed| (law, completed))
         };
         let points = Vec::from_iter(functions.domain.channels().map(|(points, _)| points));
-        let channels = functions.into_channels().into_par_iter().zip(points).zip(noise);
+        let channels = functions.channels().into_par_iter().zip(points).zip(noise);
         let (laws, completed) = channels.map(of_channel).collect::<Result<Vec<_>>>()?.into_iter().unzip();
         Ok((laws, Completion::of(completed)))
     }

@@ -52,7 +52,7 @@ impl Functions {
     }
 
     /// Each channel by itself. No value is copied.
-    pub fn into_channels(self) -> Vec<Self> {
+    pub fn channels(&self) -> Vec<Self> {
         let of_channel = |(points, grid): (std::ops::Range<usize>, &Grid)| {
             let own = |all: &ArcArray2<f64>| all.clone().slice_move(s![.., points.clone()]);
             let positions = self.positions.as_ref().map(own).filter(|own| own.iter().any(|at| !at.is_nan()));

@@ -34,8 +34,8 @@ pub(crate) struct Units {
 impl Units {
     /// `what` names the functions in errors.
     pub fn of(functions: &Functions, what: &str) -> Result<Self> {
-        let channels = functions.clone().into_channels();
-        let channels = channels.iter().map(|own| Self::of_channel(own, what)).collect::<Result<Vec<_>>>()?;
+        let channels =
+            functions.channels().iter().map(|own| Self::of_channel(own, what)).collect::<Result<Vec<_>>>()?;
         let all = |of: fn(&Self) -> &Array1<f64>| channels.iter().flat_map(of).copied().collect();
         let constant = channels.iter().zip(functions.domain.channels());
         Ok(Self {

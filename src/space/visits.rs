@@ -181,4 +181,10 @@ impl Functions {
         }
         others
     }
+
+    /// The measured values less a guess for each curve, at their true coordinates. It is zero in the gaps.
+    pub fn misses(&self, guesses: Array2<f64>) -> Array2<f64> {
+        let guesses = self.where_measured(&Vec::from_iter(0..self.count()), guesses);
+        (&self.values - guesses).mapv_into(|miss| if miss.is_nan() { 0.0 } else { miss })
+    }
 }

@@ -58,8 +58,7 @@ pub(super) fn leader(task: &Task, rows: &[usize], ensemble: &Ensemble, is_first:
     let spread = measured.values.len() as f64 / (measured.values.len() - measured.gaps()) as f64;
     let error = |&at: &usize| {
         let member = &ensemble.fits[at].as_ref().ok()?.member;
-        let misses = task.outputs.where_measured(rows, member.predict(&inputs)) - &measured.values;
-        let squares = misses.iter().filter(|miss| !miss.is_nan()).map(|miss| miss * miss).sum::<f64>();
+        let squares = measured.misses(member.predict(&inputs)).pow2().sum();
         Some((at, squares / (1.0 - (spread * leverage(task, member, &inputs).1).min(0.9)).powi(2)))
     };
     allowed.par_iter().filter_map(error).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)

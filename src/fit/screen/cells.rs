@@ -41,9 +41,7 @@ impl Data {
     pub fn suspects(&self) -> Cells {
         let mut cells = Cells::new();
         for (side, functions) in [Side::Inputs, Side::Outputs].into_iter().zip(&self.sides) {
-            for (own, (points, grid)) in
-                functions.clone().into_channels().iter().zip(functions.domain.channels())
-            {
+            for (own, (points, grid)) in functions.channels().iter().zip(functions.domain.channels()) {
                 // A rare level is no slip.
                 if !grid.is_covariate || grid.points() == 1 {
                     cells.extend(
@@ -98,7 +96,7 @@ impl Data {
                 continue;
             }
             let (given, measured) = (
-                Law::complete(&task.laws, inputs.select(&rows).into_channels())?,
+                Law::complete(&task.laws, inputs.select(&rows).channels())?,
                 outputs.values.select(Axis(0), &rows),
             );
             let [as_given, as_gaps] = [

@@ -19,13 +19,9 @@ pub(super) fn errors(task: &Task, fold: &Fold, ensemble: &Ensemble, samples: &[S
         return Array1::from_elem(channels.len() + 1, f64::NAN);
     };
     let rows = fold.parts.concat();
-    let (inputs, outputs) =
-        (task.inputs.values.select(Axis(0), &rows), task.outputs.values.select(Axis(0), &rows));
-    let error = |fit: &Trained| {
-        let misses = (task.outputs.where_measured(&rows, fit.member.predict(&inputs)) - &outputs)
-            * &task.units[1].roots;
-        misses.iter().filter(|miss| !miss.is_nan()).map(|miss| miss * miss).sum::<f64>()
-    };
+    let (inputs, outputs) = (task.inputs.values.select(Axis(0), &rows), task.outputs.select(&rows));
+    let error =
+        |fit: &Trained| (outputs.misses(fit.member.predict(&inputs)) * &task.units[1].roots).pow2().sum();
     let candidate = whole.member.candidate;
     let without = |points| {
         let sample = samples[usize::from(candidate.rescaled)].without(points);
