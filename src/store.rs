@@ -63,6 +63,17 @@ impl Store {
         Self(self.0.iter().filter_map(own).collect())
     }
 
+    /// Of the equal arrays whose names end so, all but the first become its name. A reader follows such a link.
+    pub fn linked(mut self, ending: &str) -> Self {
+        let names = Vec::from_iter(self.0.keys().filter(|name| name.ends_with(ending)).cloned());
+        for (at, name) in names.iter().enumerate() {
+            if let Some(first) = names[..at].iter().find(|earlier| self.0[*earlier] == self.0[name]) {
+                self.0.insert(name.clone(), Entry::Text(first.clone()));
+            }
+        }
+        self
+    }
+
     pub fn reader(&self) -> Reader<'_> {
         Reader { store: self, prefix: String::new() }
     }
@@ -102,7 +113,11 @@ impl<'a> Reader<'a> {
 
     /// `shape` has `None` for a free length. No value may be below `least`.
     fn array<D: Dimension>(&self, name: &str, shape: &[Option<usize>], least: f64) -> Loaded<Array<f64, D>> {
-        let Some(Entry::Numbers(array)) = self.entry(name) else { return Err(self.damaged(name)) };
+        let entry = match self.entry(name) {
+            Some(Entry::Text(link)) => self.store.0.get(link),
+            own => own,
+        };
+        let Some(Entry::Numbers(array)) = entry else { return Err(self.damaged(name)) };
         let fits = array.shape().iter().zip(shape).all(|(found, wanted)| wanted.is_none_or(|n| n == *found));
         let valid = fits && array.iter().all(|value| (least..=f64::MAX).contains(value));
         let array = array.as_standard_layout().into_owned().into_dimensionality().ok();

@@ -44,7 +44,8 @@ pub enum Command {
   oplearn fit demo/x.csv demo/y.csv
   oplearn fit tank.mat:currents tank.mat:voltages --columns --out tank
   oplearn fit -x temperature.csv -x wind.csv --scalars stations.csv -y rain.csv
-  oplearn fit visits.csv:bilirubin visits.csv:albumin --long")]
+  oplearn fit visits.csv:bilirubin visits.csv:albumin --long
+  oplearn fit load.npy stress.npy --points nodes.csv --cells triangles.csv")]
     Fit(Fit),
     /// Apply a fitted model to new functions
     #[command(after_help = "Example:
@@ -56,7 +57,7 @@ pub enum Command {
     /// Write the kernel β and the intercept a of y(t) = a(t) + ∫ β(t, s) x(s) ds, in the data's units
     #[command(after_help = "Example:\n  oplearn kernel out/fit/model.npz --out kernel.csv --sd sd.csv")]
     Kernel(Kernel),
-    /// Write a commented study file and a small simulated data set, to start from
+    /// Write a commented study file and small simulated data sets, to start from
     #[command(after_help = "Example:\n  oplearn example demo")]
     Example(Example),
 }
@@ -184,7 +185,7 @@ pub struct Predict {
 
 #[derive(Args)]
 pub struct Example {
-    /// The folder for study.toml, x.csv, y.csv and new.csv
+    /// The folder for study.toml, three files of curves and three of images
     #[arg(value_name = "DIR", default_value = "demo")]
     pub folder: PathBuf,
 }

@@ -46,7 +46,7 @@ pub struct Layout {
     /// The axis of an array that counts channels, from 0: it is 1 for the shape (N, C, n)
     #[arg(long, value_name = "A|no", value_delimiter = ',', allow_hyphen_values = true, value_parser = axis)]
     channel_axis: Vec<Option<isize>>,
-    /// The coordinates of the points of both sides, if no header gives them
+    /// The coordinates of the points of both sides, if no header gives them: a column for curves, or two or three for a mesh or a cloud
     #[arg(long, value_name = "SOURCE")]
     points: Option<PathBuf>,
     /// Those of the inputs: once for all, or once for each
@@ -55,6 +55,9 @@ pub struct Layout {
     /// Those of the outputs
     #[arg(long, value_name = "SOURCE")]
     y_points: Vec<PathBuf>,
+    /// The triangles or tetrahedra of a mesh, counted from 0 or from 1: once for each mesh among the points
+    #[arg(long, value_name = "SOURCE")]
+    cells: Vec<PathBuf>,
     /// Whether a first row of numbers is a header, or how many rows the header has. Under --columns, it is the column
     /// of grid points
     #[arg(long, value_name = "yes|no|N", value_delimiter = ',', value_parser = margin)]
@@ -111,7 +114,13 @@ impl Layout {
         });
         let points = [&self.x_points, &self.y_points]
             .map(|own| if own.is_empty() { self.points.as_slice() } else { own }.into());
-        Sources { long: self.long.unwrap_or_default(), points, options, ..Sources::default() }
+        Sources {
+            long: self.long.unwrap_or_default(),
+            points,
+            cells: self.cells.clone(),
+            options,
+            ..Sources::default()
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::models;
 use crate::{arguments, terminal};
-use oplearn::files::{self, Data};
+use oplearn::files::{self, Data, Points};
 use oplearn::fit::{At, Band, Channel, Extent, Layout, Model};
 use oplearn::ndarray::{ArrayD, Axis};
 use oplearn::{Error, Result};
@@ -76,7 +76,10 @@ fn place(at: &Path) -> Result<At> {
     let text = at.to_str().filter(|_| !at.exists()).unwrap_or_default();
     let shape = text.split(['x', '×']).map(str::parse).collect::<Result<_, _>>().map(At::Shape);
     let points = text.split(',').map(str::parse).collect::<Result<_, _>>().map(At::Points);
-    shape.or(points).or_else(|_| Ok(At::Points(files::read_points(at)?.0)))
+    shape.or(points).or_else(|_| match files::read_points(at)? {
+        Points::Line(points, _) => Ok(At::Points(points)),
+        Points::Nodes(nodes) => Ok(At::Nodes(nodes)),
+    })
 }
 
 /// Says what the columns of the predictions are, where no training file shows it.

@@ -1,7 +1,8 @@
 //! The channels of one file, and whose they are.
 
 use super::matching::partly;
-use super::{Answer, Data, Options, Question, array_path, dates, listed, read_points, variety};
+use super::points::Support;
+use super::{Answer, Data, Options, Question, array_path, dates, listed, variety};
 use crate::fit::Channel;
 use crate::{Error, Result};
 use ndarray::{ArrayD, Axis};
@@ -41,8 +42,8 @@ impl Part {
         }
     }
 
-    /// `points` is a file of coordinates, which take the place of the header's.
-    pub fn of_functions(mut data: Data, points: Option<&Path>) -> Result<Self> {
+    /// `points` is a file of coordinates and what it holds, which takes the place of the header's.
+    pub fn of_functions(mut data: Data, points: Option<(&Path, &Support)>) -> Result<Self> {
         let (summary, name, empty) =
             (data.to_string(), title(&data.path), ArrayD::zeros(vec![data.count(), 0]));
         let (values, names) = (std::mem::replace(&mut data.values, empty), data.names.take());
@@ -51,17 +52,18 @@ impl Part {
                 .ok()
                 .filter(|(days, _)| days.is_sorted_by(|a, b| a < b))
         };
-        let coordinates = match points {
-            Some(points) => Some(read_points(points)?),
-            None => data.grid.take().map(|grid| (grid, false)).or_else(of_names),
-        };
+        let of_header = data.grid.take().map(|grid| (grid, false)).or_else(of_names);
+        let of_header = of_header.map(|(points, is_dated)| Support::Line(points, is_dated));
+        let support = points.or(of_header.as_ref().map(|own| (&*data.path, own)));
         let channel = |name: &str, values: ndarray::ArrayViewD<f64>| {
             let mut channel = Channel::new(name, &values)?;
-            if let Some((coordinates, is_dated)) = &coordinates {
-                channel = channel
-                    .at(coordinates)
-                    .map_err(|problem| Error::file(points.unwrap_or(&data.path), problem))?;
-                channel.layout.is_dated = *is_dated;
+            if let Some((path, support)) = support {
+                channel.layout.is_dated = matches!(support, Support::Line(_, true));
+                let placed = match support {
+                    Support::Line(coordinates, _) => channel.at(coordinates),
+                    Support::Mesh(mesh) => channel.on(mesh),
+                };
+                channel = placed.map_err(|problem| Error::file(path, problem))?;
             }
             channel.layout.names = names.clone();
             Ok(channel)

@@ -1,4 +1,4 @@
-//! A small table whose columns differ in kind: covariates, groups, or coordinates.
+//! A small table whose columns differ in kind: covariates, groups, coordinates, or cells.
 
 use super::sheet::number::{decimal, is_number, parse};
 use super::sheet::{Row, text};
@@ -112,31 +112,4 @@ pub(super) fn cells(mut rows: Vec<Row>) -> Vec<(usize, Vec<String>)> {
         (row.line, row.cells().chain(std::iter::repeat("")).take(end).skip(start).map(String::from).collect())
     };
     rows.iter().skip_while(is_title).map(cells).collect()
-}
-
-/// Coordinates, from a vector or from one column or row of a table; and whether they are dates.
-pub fn read_points(path: impl AsRef<Path>) -> Result<(Vec<f64>, bool)> {
-    let (path, mut records) = (path.as_ref(), Records::read(path.as_ref(), &Options::default())?);
-    let mut columns = std::mem::take(&mut records.columns);
-    let names = records.names.clone().unwrap_or_default();
-    if let Some(picks) = records.picks {
-        let places = super::matching::picked(picks, &names).map_err(|problem| Error::file(path, problem))?;
-        columns = places.into_iter().map(|at| columns[at].clone()).collect();
-    } else if names.len() > 1 && names[0].is_empty() {
-        columns.remove(0);
-    }
-    if columns.len() > 1 && columns[0].len() > 1 {
-        return Err(Error::file(
-            path,
-            "it has several columns; give one coordinate for each point, or pick them as FILE:NAME",
-        ));
-    }
-    let cells = columns.concat();
-    match cells.iter().map(|cell| records.value(cell)).collect::<Option<Vec<f64>>>() {
-        None => dates::read(&cells).map_err(|(row, problem)| records.fault(row, problem)),
-        Some(points) => match points.iter().position(|point| !point.is_finite()) {
-            Some(row) => Err(records.fault(row, "a point has no coordinate")),
-            None => Ok((points, false)),
-        },
-    }
 }

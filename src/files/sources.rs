@@ -2,10 +2,12 @@
 
 use super::matching::namesake;
 use super::part::{Part, title};
+use super::points::{Support, supports};
 use super::{Data, Options, covariates, listed, long, read_pairs};
 use crate::error::ensure;
 use crate::fit::{BadCell, Channel, Layout, Model, Side};
 use crate::{Error, Result};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// Where the channels are. What has two values has them for the inputs and for the outputs.
@@ -21,6 +23,8 @@ pub struct Sources {
     pub long: [bool; 2],
     /// Files of coordinates: one for all the files of a side, or one for each.
     pub points: [Vec<PathBuf>; 2],
+    /// Files of cells, one for each mesh among those coordinates. Nodes without any are a cloud.
+    pub cells: Vec<PathBuf>,
     /// Whether functions without coordinates cover a model's domain, whatever their shape.
     pub resample: bool,
     /// What the files cannot say for themselves.
@@ -55,8 +59,12 @@ impl Sources {
 
     /// Every file that is named.
     pub fn files(&self) -> Vec<PathBuf> {
-        let all =
-            [&self.inputs, &self.outputs].into_iter().chain(&self.points).flatten().chain(&self.scalars);
+        let all = [&self.inputs, &self.outputs]
+            .into_iter()
+            .chain(&self.points)
+            .flatten()
+            .chain(&self.cells)
+            .chain(&self.scalars);
         all.map(|source| super::array_path(source).0.into()).collect()
     }
 
@@ -76,8 +84,12 @@ impl Sources {
             Some((x, y)) => read_pairs([x, y], self.options)?.map(Some),
             None => [None, None],
         };
-        let (inputs, outputs) =
-            rayon::join(|| self.side(0, x, functions(0)), || self.side(1, y, functions(1)));
+        let files = Vec::from_iter(BTreeSet::from_iter(self.points.iter().flatten().map(PathBuf::as_path)));
+        let supports = BTreeMap::from_iter(files.iter().copied().zip(supports(&files, &self.cells)?));
+        let (inputs, outputs) = rayon::join(
+            || self.side(0, x, functions(0), &supports),
+            || self.side(1, y, functions(1), &supports),
+        );
         let mut parts = [inputs?, outputs?];
         let known = wanted
             .as_ref()
@@ -148,7 +160,13 @@ impl Sources {
     }
 
     /// The files of functions on one side, of which the `first` may have been read.
-    fn side(&self, side: usize, mut first: Option<Data>, wanted: Option<Vec<&Layout>>) -> Result<Vec<Part>> {
+    fn side(
+        &self,
+        side: usize,
+        mut first: Option<Data>,
+        wanted: Option<Vec<&Layout>>,
+        supports: &BTreeMap<&Path, Support>,
+    ) -> Result<Vec<Part>> {
         let (paths, points, options) =
             ([&self.inputs, &self.outputs][side], &self.points[side], self.options[side]);
         ensure!(
@@ -160,7 +178,7 @@ impl Sources {
         let (mut parts, names) =
             (Vec::<Part>::new(), Vec::from_iter(wanted.iter().flatten().map(|own| &*own.name)));
         for (at, path) in paths.iter().enumerate() {
-            let points = points.get(at).or(points.first()).map(PathBuf::as_path);
+            let points = points.get(at).or(points.first()).map(|path| (&**path, &supports[&**path]));
             let place = namesake(&title(path), &names).filter(|_| !options.by_position);
             let place = place.unwrap_or(parts.iter().map(|part| part.channels.len()).sum());
             let mut part = match (first.take(), wanted.as_ref().and_then(|all| all.get(place))) {

@@ -6,6 +6,7 @@ use super::screen::groups;
 use super::task::Task;
 use super::validation::{Validation, omission};
 use super::{BadCell, Basis, Candidate};
+use crate::numerics::nearest::length;
 use crate::space::{Expansion, Functions, Units};
 use ndarray::{Array1, Array2, Axis, s};
 use serde::Serialize;
@@ -54,6 +55,9 @@ pub struct HeldOut {
     pub row: usize,
     /// Its mean squared error, over that of the mean on all pairs.
     pub error: f64,
+    /// The input channels side by side, with NaN in their gaps.
+    #[serde(skip)]
+    pub input: Array1<f64>,
     /// The output, with NaN in its gaps.
     #[serde(skip)]
     pub measured: Array1<f64>,
@@ -140,6 +144,7 @@ impl Assessment {
         let example = |(error, index, at): (f64, usize, usize)| HeldOut {
             row: data.rows[parts[index].rows[at]],
             error,
+            input: data.sides[0].values.row(parts[index].rows[at]).to_owned(),
             measured: task.outputs.values.row(parts[index].rows[at]).to_owned(),
             predicted: parts[index].prediction.mean.row(at).to_owned(),
             half_width: half_widths[0][index].row(at).to_owned(),
@@ -224,8 +229,9 @@ fn spectrum(sample: &Sample, origin: &Array1<f64>) -> Vec<(f64, f64)> {
     let mut rings: Vec<(f64, f64)> = Vec::new();
     let fourier = &sample.bases(Basis::Fourier)[0];
     let of_mean = fourier.one(Expansion::coefficients, &mean_row(sample, origin)).pow2();
-    for (k, energy) in fourier.waves().iter().zip(sample.input_energies(Basis::Fourier) + of_mean) {
-        let ring = (k.iter().map(|k| k * k).sum::<i64>() as f64).sqrt().round() as usize;
+    let (places, energies) = (fourier.places(), sample.input_energies(Basis::Fourier) + of_mean);
+    for &mode in &fourier.order[..fourier.resolved()] {
+        let (ring, energy) = ((length(places[mode]) / 2.0).round() as usize, energies[mode]);
         rings.resize(rings.len().max(ring + 1), (0.0, 0.0));
         rings[ring] = (rings[ring].0 + energy, rings[ring].1 + 1.0);
     }

@@ -1,7 +1,7 @@
 //! The bases that a candidate can have, as users name them.
 
 use crate::numerics::Transform;
-use crate::space::{Domain, Expansion};
+use crate::space::{Domain, Expansion, Waves};
 use serde::Serialize;
 
 /// The bases of the inputs and of the outputs.
@@ -21,11 +21,23 @@ pub enum Basis {
     Grid,
     /// The principal components of the inputs, with cosines for the outputs.
     Principal,
+    /// The eigenfunctions of the Laplacian on an image, a volume or a mesh, under the boundary conditions that the data choose.
+    Laplacian,
+    /// Those on the points of an image or a volume that are not masked.
+    Masked,
 }
 
 impl Basis {
     /// Every basis.
-    pub const ALL: &[Self] = &[Self::Sine, Self::Cosine, Self::Fourier, Self::Grid, Self::Principal];
+    pub const ALL: &[Self] = &[
+        Self::Sine,
+        Self::Cosine,
+        Self::Fourier,
+        Self::Grid,
+        Self::Principal,
+        Self::Laplacian,
+        Self::Masked,
+    ];
 
     /// Its name on the command line and in a model file.
     pub fn name(self) -> &'static str {
@@ -37,21 +49,36 @@ impl Basis {
         [Expansion::new(from, inputs), Expansion::new(to, outputs)]
     }
 
+    /// Whether it means anything on these domains, and something else than another basis does.
+    pub(super) fn suits(self, domains @ [_, outputs]: [&Domain; 2]) -> bool {
+        let grids = || domains.into_iter().flat_map(|domain| &domain.0);
+        match self {
+            Self::Sine | Self::Cosine | Self::Fourier => grids().all(|grid| grid.mesh.is_none()),
+            Self::Grid | Self::Principal => true,
+            Self::Laplacian => grids().any(|grid| !grid.is_curve()),
+            Self::Masked => outputs.0[0].mesh.is_none() && outputs.0[0].modes.is_some(),
+        }
+    }
+
     /// Its words in a candidate's title.
     pub(super) fn words(self) -> &'static str {
         self.facts().1
     }
 
-    /// Its name, its words in a candidate's title, and the transforms of the inputs and of the outputs.
-    fn facts(self) -> (&'static str, &'static str, [Transform; 2]) {
+    /// Its name, its words in a candidate's title, and the waves of the inputs and of the outputs.
+    fn facts(self) -> (&'static str, &'static str, [Waves; 2]) {
         match self {
-            Self::Sine => ("sine", "in sines", [Transform::Sine; 2]),
-            Self::Cosine => ("cosine", "in cosines", [Transform::Cosine; 2]),
-            Self::Fourier => ("fourier", "in Fourier modes", [Transform::Hartley; 2]),
-            Self::Grid => ("grid", "on the grid", [Transform::Identity; 2]),
-            Self::Principal => {
-                ("principal", "in principal components", [Transform::Identity, Transform::Cosine])
-            }
+            Self::Sine => ("sine", "in sines", [Transform::Sine.into(); 2]),
+            Self::Cosine => ("cosine", "in cosines", [Transform::Cosine.into(); 2]),
+            Self::Fourier => ("fourier", "in Fourier modes", [Transform::Hartley.into(); 2]),
+            Self::Grid => ("grid", "on the grid", [Transform::Identity.into(); 2]),
+            Self::Principal => (
+                "principal",
+                "in principal components",
+                [Transform::Identity, Transform::Cosine].map(Waves::from),
+            ),
+            Self::Laplacian => ("laplacian", "in Laplacian modes", [Waves::Own; 2]),
+            Self::Masked => ("masked", "in the mask's modes", [Waves::Masked; 2]),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Which models are tried.
 
-use super::family::Offer;
+use super::family::{Offer, are_curves};
 use super::{Basis, Settings, Structure};
 use crate::Result;
 use crate::error::require;
@@ -33,7 +33,11 @@ impl Candidate {
     pub const RIDGE: Self = Self { structure: Structure::Ridge, basis: Basis::Grid, rescaled: false };
 
     pub(super) fn offer(self, domains: [&Domain; 2]) -> Offer {
-        (self.structure.family().offer)(self.basis, domains)
+        if self.basis.suits(domains) {
+            (self.structure.family().offer)(self.basis, domains)
+        } else {
+            Offer::Never
+        }
     }
 
     /// Every candidate that is fitted. The mean and plain ridge come first, and are always there as yardsticks.
@@ -59,6 +63,11 @@ impl Candidate {
             "prior",
             "a formula in j goes with the diagonal structure, and one in j and k with the banded"
         );
+        require!(
+            implied.is_none() || structure != Some(Structure::Banded) || are_curves(domains),
+            "prior",
+            "a banded prior can be fixed only between curves"
+        );
         let all = Structure::ALL.iter().flat_map(|&structure| {
             Basis::ALL.iter().map(move |&basis| Self { structure, basis, rescaled: false })
         });
@@ -72,8 +81,8 @@ impl Candidate {
             !chosen.is_empty(),
             "structure",
             "no candidate has this structure and basis for inputs of shape {:?} and outputs of shape {:?}. \
-             Diagonal needs as many axes on both sides, banded needs curves, ridge is on the grid and \
-             separable is not, and principal components go with separable",
+             Diagonal needs like domains on both sides, ridge is on the grid and separable is not, and principal \
+             components go with separable. Laplacian modes need an image, a volume or a mesh, and a mesh has no other waves",
             domains[0].shape(),
             domains[1].shape()
         );

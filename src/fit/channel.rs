@@ -1,8 +1,8 @@
-//! One quantity as it was measured: on a grid, at each subject's own points, or as a covariate.
+//! One quantity as it was measured: on a grid or a mesh, at each subject's own points, or as a covariate.
 
 use super::Layout;
 use crate::error::ensure;
-use crate::space::{Degree, Functions, Grid, Interpolation, Law, Visits, stray};
+use crate::space::{Degree, Functions, Grid, Interpolation, Law, Mesh, Visits, stray};
 use crate::{Error, Result};
 use ndarray::{Array1, Array2, ArrayRef, Dimension};
 use std::collections::BTreeSet;
@@ -61,6 +61,21 @@ impl Channel {
             grid.shape()
         );
         *grid = Grid::at(coordinates).map_err(|problem| Error::Data(format!("`{name}`: {problem}")))?;
+        Ok(self)
+    }
+
+    /// The same functions on the nodes of a mesh, or of a cloud of points.
+    pub fn on(mut self, mesh: &Mesh) -> Result<Self> {
+        let Layout { name, grid, .. } = &mut self.layout;
+        ensure!(matches!(self.samples, Samples::Grid(_)) && !grid.is_covariate, "`{name}` is not on a grid");
+        ensure!(
+            grid.shape() == [mesh.points().nrows()],
+            "there are {} points, but `{name}` has functions of the shape {:?}; give each function as a row, with a value \
+             for each point",
+            mesh.points().nrows(),
+            grid.shape()
+        );
+        *grid = Grid::on(mesh);
         Ok(self)
     }
 
@@ -219,6 +234,14 @@ impl Channel {
             (_, Some(_)) => Err(Error::Data(format!("`{name}` has numbers, and the model takes words"))),
             (Samples::Visits(visits), _) => layout.require_coordinates().and_then(|()| of_visits(visits)),
             (Samples::Grid(functions), _) if self.is_on(layout) => Ok(on_grid(functions.values.clone())),
+            (Samples::Grid(functions), _)
+                if let Some((own, model)) = own.mesh.as_ref().zip(grid.mesh.as_ref()) =>
+            {
+                let resampling = own.resampling(model.points(), Degree::Cubic).map_err(|problem| {
+                    Error::Data(format!("`{name}` does not cover the model's domain: the model's {problem}"))
+                })?;
+                Ok(on_grid(resampling.apply(&functions.values).into()))
+            }
             // An array of the shape of one function is one function, and so is a column.
             (Samples::Grid(functions), _)
                 if (shape == grid.shape() || shape == [grid.points()]) && own.coordinates().is_none() =>
@@ -235,15 +258,14 @@ impl Channel {
             (Samples::Grid(functions), _) => match own.coordinates().filter(|_| grid.coordinates().is_some())
             {
                 Some(points) => of_visits(&functions.at(points)),
+                None if self.is_resampled && grid.mesh.is_some() => Err(Error::Data(format!(
+                    "`{name}` is on a mesh, so another sampling of it needs its own points"
+                ))),
                 None if !self.is_resampled || own.shape().len() != grid.shape().len() => {
                     Err(Error::Shape { what: name.clone(), found: shape, wanted: grid.shape().into() })
                 }
                 None if grid.is_curve() => of_visits(&functions.at(&grid.divided(own.shape())[0])),
-                None => Ok(on_grid(
-                    Interpolation::new(own, &own.divided(grid.shape()), Degree::Cubic)
-                        .apply(&functions.values)
-                        .into(),
-                )),
+                None => Ok(on_grid(Interpolation::between(own, grid).apply(&functions.values).into())),
             },
         }
     }

@@ -35,6 +35,7 @@ impl Model {
         let (own, visits) = (&output.layout, output.as_visits().is_some());
         let at = match own.coordinates().zip(self.output.coordinates()) {
             _ if visits || output.is_on(&self.output) => None,
+            _ if let Some(mesh) = own.mesh() => Some(At::Nodes(mesh.points().clone())),
             Some((points, _)) => Some(At::Points(points.into())),
             None => output.is_resampled.then(|| At::Shape(own.shape().into())),
         };

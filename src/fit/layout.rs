@@ -1,7 +1,7 @@
 //! What a model knows of one channel.
 
 use crate::error::ensure;
-use crate::space::Grid;
+use crate::space::{Grid, Mesh};
 use crate::store::{Loaded, Reader, Store};
 use crate::{Error, Result};
 use ndarray::Array1;
@@ -40,10 +40,28 @@ impl Layout {
         self.grid.coordinates()
     }
 
+    /// The mesh or the cloud whose nodes its points are.
+    pub fn mesh(&self) -> Option<&Mesh> {
+        self.grid.mesh.as_ref()
+    }
+
+    /// The boundary conditions that a fit chose for a field, in words: one for a mesh, or one for each axis of a grid and
+    /// then one for the edge of its mask.
+    pub fn boundaries(&self) -> Vec<String> {
+        let ends = self.grid.all_ends().into_iter().map(|ends| ends.name.into());
+        let ends = ends.filter(|_| self.shape().len() > 1);
+        ends.chain(self.grid.modes.iter().map(|modes| modes.boundary.clone())).collect()
+    }
+
     /// Each point's weight in an integral: its step on an even grid, that of the trapezoidal rule on an uneven one,
-    /// and 1 without coordinates.
+    /// its share of a mesh, and 1 without coordinates.
     pub fn weights(&self) -> Array1<f64> {
         self.grid.widths()
+    }
+
+    /// Whether it is an image, a volume or a function on a mesh.
+    pub fn is_field(&self) -> bool {
+        !self.grid.is_curve()
     }
 
     /// Whether it is a number or a word for each pair, and no function.

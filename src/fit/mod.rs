@@ -35,6 +35,7 @@ mod settings;
 mod task;
 mod validation;
 
+pub use crate::space::Mesh;
 pub use assessment::{Assessment, Findings, HeldOut, Score};
 pub use basis::Basis;
 pub use candidate::Candidate;

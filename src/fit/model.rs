@@ -54,6 +54,11 @@ impl Model {
         &self.output
     }
 
+    /// Whether any training output had a value at this point.
+    pub(crate) fn was_measured(&self, point: usize) -> bool {
+        self.noise.scatter.unseen[point] == 0.0
+    }
+
     /// The shape of one function of the first input.
     pub fn input_shape(&self) -> &[usize] {
         self.inputs[0].shape()

@@ -2,10 +2,10 @@
 
 use super::model::{refuse_empty, shaped};
 use super::{Band, Channel, Extent, Interval, Model};
-use crate::Result;
 use crate::error::ensure;
 use crate::limits::check_memory;
-use crate::space::{Completion, Degree, Interpolation, Law};
+use crate::space::{Completion, Degree, Interpolation, Law, Resampling};
+use crate::{Error, Result};
 use ndarray::{Array2, ArrayD, Axis};
 use rayon::prelude::*;
 
@@ -17,6 +17,8 @@ const BATCH: usize = 1 << 19;
 pub enum At {
     /// At these coordinates of a curve, in any order.
     Points(Vec<f64>),
+    /// At these points in the domain of a mesh, a point a row.
+    Nodes(Array2<f64>),
     /// On an even grid of this shape over the same domain.
     Shape(Vec<usize>),
 }
@@ -25,8 +27,15 @@ pub enum At {
 pub struct Query<'a> {
     model: &'a Model,
     inputs: Completion,
-    /// The coordinates along each axis, unless they are the model's own.
-    at: Option<Vec<Vec<f64>>>,
+    /// The points to predict at, unless they are the model's own.
+    at: Option<Elsewhere>,
+}
+
+enum Elsewhere {
+    /// The coordinates along each axis.
+    Axes(Vec<Vec<f64>>),
+    /// How many there are, and the way to them by each [`Degree`].
+    Nodes(usize, [Resampling; 2]),
 }
 
 impl Model {
@@ -60,6 +69,7 @@ impl Query<'_> {
         let output = &self.model.output;
         let lengths = match at {
             At::Points(points) => &vec![points.len()],
+            At::Nodes(points) => &vec![points.nrows()],
             At::Shape(shape) => shape,
         };
         let (axes, points) =
@@ -71,15 +81,26 @@ impl Query<'_> {
             output.shape()
         );
         check_memory("this prediction", (32.0 * self.inputs.values.nrows() as f64 + 64.0) * points)?;
-        let coordinates = match at {
-            At::Shape(shape) => output.grid.divided(shape),
-            At::Points(points) => {
+        let elsewhere = match (at, output.mesh()) {
+            (At::Nodes(points), Some(mesh)) => {
+                let [linear, cubic] =
+                    [Degree::Linear, Degree::Cubic].map(|degree| mesh.resampling(points, degree));
+                Elsewhere::Nodes(points.nrows(), [linear?, cubic?])
+            }
+            (At::Nodes(_), None) | (_, Some(_)) => {
+                let needs = output
+                    .mesh()
+                    .map_or("one coordinate each, or a shape", |_| "the coordinates of one in each row");
+                return Err(Error::Data(format!("other points of `{}` need {needs}", output.name)));
+            }
+            (At::Shape(shape), None) => Elsewhere::Axes(output.grid.divided(shape)),
+            (At::Points(points), None) => {
                 output.require_coordinates()?;
                 output.contain(points.iter().copied())?;
-                vec![points.clone()]
+                Elsewhere::Axes(vec![points.clone()])
             }
         };
-        Ok(Self { at: Some(coordinates), ..self })
+        Ok(Self { at: Some(elsewhere), ..self })
     }
 
     /// The predicted output for each input.
@@ -124,14 +145,18 @@ impl Query<'_> {
     /// Rows on the model's points, at those that were asked for.
     pub(super) fn moved(&self, rows: Array2<f64>, degree: Degree) -> Array2<f64> {
         match &self.at {
-            Some(at) => Interpolation::new(&self.model.output.grid, at, degree).apply(&rows),
+            Some(Elsewhere::Axes(at)) => Interpolation::new(&self.model.output.grid, at, degree).apply(&rows),
+            Some(Elsewhere::Nodes(_, resamplings)) => resamplings[degree as usize].apply(&rows),
             None => rows,
         }
     }
 
     fn shaped(&self, rows: Array2<f64>) -> Result<ArrayD<f64>> {
-        let shape = self.at.as_ref().map(|at| Vec::from_iter(at.iter().map(Vec::len)));
-        shaped(rows, shape.as_deref().unwrap_or(self.model.output.shape()))
+        match &self.at {
+            Some(Elsewhere::Axes(at)) => shaped(rows, &Vec::from_iter(at.iter().map(Vec::len))),
+            Some(Elsewhere::Nodes(count, _)) => shaped(rows, &[*count]),
+            None => shaped(rows, self.model.output.shape()),
+        }
     }
 
     /// `N` arrays with a row for each input, from those for some rows at a time.

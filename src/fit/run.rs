@@ -1,10 +1,11 @@
 //! From pairs of functions to a model.
 
 use super::data::Data;
-use super::ensemble::train;
+use super::ensemble::{Ensemble, train};
 use super::forecast::Outlook;
 use super::noise::calibrate::Calibrator;
 use super::novelty::Novelty;
+use super::sample::Sample;
 use super::screen::cells::{self, Cells};
 use super::task::Task;
 use super::validation::{Part, Trials, Validation, leaders};
@@ -18,6 +19,9 @@ use rayon::prelude::*;
 
 /// A fit is repeated while its bad cells change, since a large one may hide a smaller, but at most this often in all.
 const PASSES: usize = 3;
+
+/// The fits to this many values take hundreds of megabytes.
+const LARGE: usize = 1 << 22;
 
 /// A model, and the evidence for it.
 #[derive(Debug, Clone, PartialEq)]
@@ -71,6 +75,7 @@ impl Settings {
         let data = Data::new(inputs, output, self.groups.as_deref())?;
         let mut cells = data.suspects();
         // Inside the pool no factorisation is split among threads, so their number changes no digit.
+        let data = rayon::scope(|_| data.with_boundaries(&cells))?;
         let pass = |cells: &Cells| rayon::scope(|_| self.pass(&data, cells, progress));
         let (mut fit, mut bad) = pass(&cells)?;
         for _ in 1..PASSES {
@@ -96,13 +101,7 @@ impl Settings {
     /// The fit with gaps in these `cells`, and the cells that it finds bad.
     fn pass(&self, data: &Data, cells: &Cells, progress: &Progress) -> Result<(Fit, Cells)> {
         let task = Task::new(data.without(cells), data.groups.as_ref(), self)?;
-        let (folds, all) = (task.folds(), Vec::from_iter(0..task.count()));
-        check_memory("this fit", task.memory(folds.len() + 1))?;
-        progress.expect(task.candidates.len() * (folds.len() + 1));
-        let (trials, last) =
-            rayon::join(|| Trials::new(&task, &folds, progress), || train(&task, &all, progress));
-        let (ensemble, samples) = last?;
-        let validation = Validation::new(&task, &trials?, &ensemble)?;
+        let (validation, ensemble, samples) = validate(&task, progress)?;
 
         let (leader, diagonal) =
             (leaders::overall(&task, &validation), leaders::diagonal(&task, &validation));
@@ -142,4 +141,24 @@ impl Settings {
         };
         Ok((Fit { model, assessment }, bad))
     }
+}
+
+/// What the folds find, and the fits to all pairs with their samples.
+fn validate<'a>(task: &'a Task, progress: &Progress) -> Result<(Validation, Ensemble, Vec<Sample<'a>>)> {
+    let (folds, all) = (task.folds(), Vec::from_iter(0..task.count()));
+    check_memory("this fit", task.memory(folds.len() + 1))?;
+    progress.expect(task.candidates.len() * (folds.len() + 1));
+    let (trials, last) = (|| Trials::new(task, &folds, progress), || train(task, &all, progress));
+    // To halve the memory, large data are weighed first, with a fold's fits in place of the last. That stands unless one
+    // of those breaks down.
+    if task.inputs.values.len() + task.outputs.values.len() > LARGE && !task.is_designed {
+        let validation = trials().and_then(|trials| Validation::new(task, &trials, trials.first()))?;
+        let (ensemble, samples) = last()?;
+        if ensemble.fits.iter().zip(&validation.errors).all(|(fit, error)| fit.is_ok() || error.is_err()) {
+            return Ok((validation, ensemble, samples));
+        }
+    }
+    let (trials, last) = rayon::join(trials, last);
+    let (ensemble, samples) = last?;
+    Ok((Validation::new(task, &trials?, &ensemble)?, ensemble, samples))
 }

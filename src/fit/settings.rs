@@ -80,6 +80,11 @@ impl Settings {
             let Some(&std) = (!grid.is_covariate).then(|| stds.next()).flatten() else { return Ok(None) };
             let size = sizes[points.start];
             require!(
+                std == 0.0 || grid.mesh.is_none(),
+                "input noise",
+                "it cannot be taken out of an input on a mesh; give 0 for that one"
+            );
+            require!(
                 (0.0..size).contains(&std),
                 "input noise",
                 "{std} must be from 0 to below {size:.3e}, the standard deviation of the input with its noise"

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::numerics::linalg::{Svd, product, svd};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use ndarray::{ArcArray2, Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 /// The singular value decomposition U diag(s) Vᵀ of the inputs scaled by √b.
 ///
@@ -13,8 +13,8 @@ pub(crate) struct Spectrum {
     pub samples: Array2<f64>,
     /// s, without the values that are zero to working precision.
     pub values: Array1<f64>,
-    /// diag(√b) V.
-    pub directions: Array2<f64>,
+    /// diag(√b) V. It is as large as the inputs, so copies share it.
+    pub directions: ArcArray2<f64>,
 }
 
 impl Spectrum {
@@ -25,7 +25,7 @@ impl Spectrum {
         Ok(Self {
             samples: left.slice_move(s![.., ..rank]),
             values: values.slice_move(s![..rank]),
-            directions: right.slice_move(s![.., ..rank]) * scales.insert_axis(Axis(1)),
+            directions: (right.slice_move(s![.., ..rank]) * scales.insert_axis(Axis(1))).into(),
         })
     }
 

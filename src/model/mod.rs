@@ -2,6 +2,7 @@
 
 pub mod bases;
 mod convolution;
+mod darcy;
 mod eit;
 mod elliptic;
 mod example;
@@ -12,6 +13,7 @@ mod operator;
 mod values;
 
 pub use convolution::Filter;
+pub use darcy::Darcy;
 pub use eit::Layers;
 pub use example::{Example, with_noise};
 pub use formula::Formula;

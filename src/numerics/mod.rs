@@ -1,6 +1,7 @@
 //! General numerical tools. Nothing here knows about operator learning.
 
 pub mod linalg;
+pub(crate) mod nearest;
 pub(crate) mod optimise;
 mod progress;
 pub(crate) mod quadrature;

@@ -46,7 +46,7 @@ impl Domain {
     pub fn weights(&self) -> Array1<f64> {
         let share = self.points() as f64 / self.0.len() as f64;
         let of_grid = |grid: &Grid| {
-            let widths = if grid.is_even() { Array1::ones(grid.points()) } else { grid.widths() };
+            let widths = grid.weights();
             &widths * (share / widths.sum())
         };
         self.0.iter().flat_map(of_grid).collect()
@@ -55,17 +55,23 @@ impl Domain {
     /// Every line of points along an axis, as its first point, its stride and its length.
     pub fn lines(&self) -> impl Iterator<Item = (usize, usize, usize)> {
         self.channels().flat_map(|(points, grid)| {
-            grid.lines().map(move |(first, stride, length)| (points.start + first, stride, length))
+            grid.lines().map(move |(_, (first, stride, length))| (points.start + first, stride, length))
         })
     }
 
-    /// The points next to each, along the axes.
+    /// The points next to each, along the axes or the edges of a mesh.
     pub fn neighbours(&self) -> Vec<Vec<usize>> {
         let mut neighbours = vec![Vec::new(); self.points()];
         for (first, stride, length) in self.lines() {
             for point in (1..length).map(|step| first + step * stride) {
                 neighbours[point].push(point - stride);
                 neighbours[point - stride].push(point);
+            }
+        }
+        for (points, mesh) in self.channels().filter_map(|(points, grid)| Some((points, grid.mesh.as_ref()?)))
+        {
+            for (own, others) in neighbours[points.clone()].iter_mut().zip(mesh.neighbours()) {
+                own.extend(others.iter().map(|other| points.start + other));
             }
         }
         neighbours

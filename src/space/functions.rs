@@ -117,8 +117,11 @@ pub(super) fn side_by_side(mut parts: Vec<ArcArray2<f64>>) -> ArcArray2<f64> {
 
 impl Domain {
     /// Fills each gap from the nearest measured value in both directions of each axis, weighted by nearness. On a curve
-    /// that is a straight line. A gap with no such value gets `otherwise`.
+    /// that is a straight line, and on a mesh the neighbours are averaged, ring by ring. A gap with no such value gets `otherwise`.
     pub(super) fn bridge(&self, mut values: ArrayViewMut1<f64>, otherwise: f64) {
+        for (points, grid) in self.channels() {
+            grid.mesh.iter().for_each(|mesh| mesh.bridge(values.slice_mut(s![points.clone()])));
+        }
         let mut sums = Array1::from_elem(values.len(), (0.0, 0.0));
         for (first, stride, length) in self.lines() {
             for backwards in [false, true] {

@@ -5,7 +5,7 @@
 
 use super::{Expansion, Grid};
 use crate::Result;
-use crate::numerics::linalg::{Svd, energies, product, svd};
+use crate::numerics::linalg::{Svd, energies, gathered, product, svd};
 use crate::numerics::optimise::minimise_scalar;
 use crate::numerics::{Stream, Transform, normals, stream};
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
@@ -23,7 +23,7 @@ const NOISE_PATTERNS: usize = 128;
 /// I + directionsᵀ diag(strengths) directions.
 #[derive(Debug, Clone)]
 pub(super) struct Gaussian {
-    /// On the points as if they were evenly spaced.
+    /// On the points as if they were evenly spaced. On a mesh they are its eigenvectors.
     cosines: Expansion,
     pub(super) mean: Array1<f64>,
     pub(super) scale: Array1<f64>,
@@ -40,12 +40,13 @@ impl Gaussian {
         functions: &ArcArray2<f64>,
         scale: &Array1<f64>,
     ) -> Result<(Self, f64)> {
-        let (cosines, freedom) = (cosines(grid.shape()), functions.nrows() as f64 - 1.0);
+        let (cosines, freedom) = (cosines(grid), functions.nrows() as f64 - 1.0);
+        let scale = &(scale / cosines.domain.weights().sqrt());
         let mean = functions.mean_axis(Axis(0)).expect("some functions");
         let coefficients = cosines.coefficients(&((functions - &mean) / scale));
         let variances = energies(&coefficients) / freedom.max(1.0);
         let floor = FAINTEST * variances.fold(1.0, |most: f64, &variance| most.max(variance));
-        let spectrum = cosines.moderate(&variances, freedom.max(1.0), floor);
+        let spectrum = cosines.pool_the_rest(cosines.moderate(&variances, freedom.max(1.0), floor));
         let whitened = svd((coefficients / spectrum.sqrt()).view())?;
         let share = if freedom < 2.0 {
             1.0
@@ -88,7 +89,7 @@ impl Gaussian {
 
     /// The law of a curve whose covariance, in squares of `scale`, is rootᵀ root.
     pub(super) fn of_root(mean: Array1<f64>, root: &Array2<f64>, scale: f64) -> Result<Self> {
-        let (points, cosines) = (mean.len(), cosines(mean.shape()));
+        let (points, cosines) = (mean.len(), cosines(&Grid::new(mean.shape())));
         let (root, scale) = (cosines.coefficients(root), Array1::from_elem(points, scale));
         let (spectrum, directions, strengths) = Default::default();
         Self { cosines, mean, scale, spectrum, directions, strengths }
@@ -167,14 +168,15 @@ impl Gaussian {
             scale: reader.vector("scale", points, POSITIVE)?,
             spectrum: reader.vector("spectrum", points, POSITIVE)?,
             directions: reader.matrix("directions", strengths.len(), points, ANY)?,
-            cosines: cosines(grid.shape()),
+            cosines: cosines(grid),
             strengths,
         })
     }
 }
 
-fn cosines(shape: &[usize]) -> Expansion {
-    Expansion::new(Transform::Cosine, &Grid::new(shape).into())
+fn cosines(grid: &Grid) -> Expansion {
+    let grid = if grid.mesh.is_some() { grid.clone() } else { Grid::new(grid.shape()) };
+    Expansion::new(Transform::Cosine, &grid.into())
 }
 
 /// Twice the negative log likelihood of each whitened function under the law of the others, summed, if the diagonal
@@ -195,7 +197,7 @@ fn surprise(Svd { left, values, right }: &Svd, share: f64) -> f64 {
 pub(super) struct Precision<'a> {
     law: &'a Gaussian,
     pulls: Array2<f64>,
-    /// The first part's entry for two points is this table's sum over the lags from one to the other's mirror images.
+    /// On a grid, the first part's entry for two points is this table's sum over the lags from one to the other's mirror images.
     table: Array1<f64>,
 }
 
@@ -212,6 +214,14 @@ impl Precision<'_> {
         let (domain, pulls) = (self.law.grid(), self.pulls.select(Axis(1), points));
         let indices: Vec<[usize; 3]> = points.iter().map(|&point| domain.indices(point)).collect();
         let mut block = -product(pulls.t(), pulls.view());
+        if let Some(modes) = self.law.cosines.eigenvectors() {
+            // All that the eigenvectors leave has one variance.
+            let Gaussian { cosines, spectrum, .. } = self.law;
+            let (rest, vectors) =
+                (spectrum[cosines.nearest(f64::MAX)].recip(), gathered(&modes.vectors, points));
+            let own = &vectors.t() * &(spectrum.select(Axis(0), &modes.pivots).recip() - rest);
+            return block + product(own.view(), vectors.view()) + Array2::<f64>::eye(points.len()) * rest;
+        }
         for (i, p) in indices.iter().enumerate() {
             for (entry, q) in block.row_mut(i).into_iter().zip(&indices).skip(i) {
                 for mirrors in 0..1 << domain.shape().len() {

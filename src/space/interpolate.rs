@@ -1,6 +1,6 @@
 //! Values between the points of a grid.
 
-use super::Grid;
+use super::{Ends, Grid};
 use ndarray::{Array2, ArrayRef2};
 use rayon::prelude::*;
 
@@ -87,10 +87,20 @@ pub(crate) struct Interpolation {
 impl Interpolation {
     pub fn new(grid: &Grid, coordinates: &[Vec<f64>], degree: Degree) -> Self {
         let of_axis = |(axis, targets): (usize, &Vec<f64>)| {
-            let nodes = grid.nodes(axis);
-            targets.iter().map(|&at| Stencil::new(&nodes, at, degree)).collect()
+            let (mut nodes, mut turn) = (grid.nodes(axis), 0.0);
+            // A periodic axis is laid out three times, and the targets lie in the second.
+            if grid.ends(axis) == Ends::PERIODIC && grid.coordinates().is_none() {
+                (turn, nodes) = (nodes.len() as f64, (0..3 * nodes.len()).map(|at| at as f64).collect());
+            }
+            targets.iter().map(|&at| Stencil::new(&nodes, at + turn, degree)).collect()
         };
         Self { from: grid.shape().into(), axes: coordinates.iter().enumerate().map(of_axis).collect() }
+    }
+
+    /// From the values of one shape to those on a model's `grid`, whose ends both have.
+    pub fn between(own: &Grid, grid: &Grid) -> Self {
+        let own = own.with_ends(&grid.all_ends());
+        Self::new(&own, &own.divided(grid.shape()), Degree::Cubic)
     }
 
     /// Functions are rows. A value that needs a gap is a gap.
@@ -103,7 +113,8 @@ impl Interpolation {
                 let mut next = Vec::with_capacity(values.len() / self.from[axis] * stencils.len());
                 for slab in values.chunks(self.from[axis] * stride) {
                     for stencil in stencils {
-                        next.extend((0..stride).map(|inner| stencil.of(|node| slab[node * stride + inner])));
+                        let value = |node: usize, inner: usize| slab[node % self.from[axis] * stride + inner];
+                        next.extend((0..stride).map(|inner| stencil.of(|node| value(node, inner))));
                     }
                 }
                 values = next;
@@ -115,13 +126,19 @@ impl Interpolation {
 }
 
 impl Grid {
-    /// Along each axis, the coordinates of an even grid of this `shape` on the same domain. Each point is the middle of a
-    /// cell if this grid has no coordinates, or begins half a step from zero. Otherwise both have the same end points.
+    /// Along each axis, the coordinates of an even grid of this `shape` on the same domain. Without coordinates, its points
+    /// lie between the ends as this grid's do. With them, each is the middle of a cell if this grid begins half a step from
+    /// zero, and otherwise both have the same end points.
     pub fn divided(&self, shape: &[usize]) -> Vec<Vec<f64>> {
         let are_middles = |own: &[f64]| self.edges(0)[0].abs() < 0.05 * own[0].abs();
         let of_axis = |(axis, &count): (usize, &usize)| {
+            let (ends, length) = (self.ends(axis), self.shape()[axis]);
             let (first, last, cells, offset) = match self.coordinates() {
                 Some(own) if count > 1 && !are_middles(own) => (own[0], own[own.len() - 1], count - 1, 0.0),
+                None if ends.gap != 0.5 || ends == Ends::PERIODIC => {
+                    let [first, second] = [0, 1].map(|point| ends.place(point, length));
+                    return (0..count).map(|at| (ends.place(at, count) - first) / (second - first)).collect();
+                }
                 _ => (self.edges(axis)[0], self.edges(axis)[1], count, 0.5),
             };
             (0..count).map(|at| first + (last - first) * (at as f64 + offset) / cells as f64).collect()

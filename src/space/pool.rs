@@ -22,6 +22,14 @@ impl Expansion {
         means
     }
 
+    /// The same `values`, with their mean in all the modes that only hold what the eigenvectors leave.
+    pub fn pool_the_rest(&self, mut values: Array1<f64>) -> Array1<f64> {
+        let rest = &self.order[self.resolved()..];
+        let mean = rest.iter().map(|&mode| values[mode]).sum::<f64>() / rest.len() as f64;
+        rest.iter().for_each(|&mode| values[mode] = mean);
+        values
+    }
+
     /// Variances, each estimated with `freedom` degrees of freedom, drawn towards those of their neighbours
     /// as far as their scatter is no more than chance.
     pub fn moderate(&self, variances: &ArrayRef1<f64>, freedom: f64, floor: f64) -> Array1<f64> {

@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 const DENSE: usize = 512;
 
 /// The waves of each kind, as rows, once they have been asked for.
-pub(super) type Waves = [Arc<OnceLock<Arc<Array2<f64>>>>; 3];
+pub(super) type Cache = [Arc<OnceLock<Arc<Array2<f64>>>>; 3];
 
 /// The stretch of a long grid must be smooth, or smooth functions would look rough. So its weights are averaged over
 /// about a tenth of its points.
@@ -41,7 +41,8 @@ impl Grid {
             let places = (Array1::from(self.nodes(0)) - first) / (last - first);
             Arc::new(orthonormal(transform, &places, self.widths().sqrt()))
         };
-        (!self.is_even() && self.points() <= DENSE).then(|| self.waves[kind].get_or_init(make).clone())
+        (self.is_curve() && !self.is_even() && self.points() <= DENSE)
+            .then(|| self.waves[kind].get_or_init(make).clone())
     }
 }
 

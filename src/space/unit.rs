@@ -13,6 +13,9 @@ const JUMP: f64 = 4.0;
 /// Along a stretch of one unit, the spread of most points differs by no more than this, or than their number.
 const RANGE: f64 = 30.0;
 
+/// An array with an axis no longer than this may be a stack of several quantities.
+const STACKED: usize = 8;
+
 /// The mean function, and the typical distance from it.
 #[derive(Debug, Clone)]
 pub(crate) struct Units {
@@ -83,8 +86,11 @@ impl Units {
         let enough = (counts.fold(0.0, |most: f64, &count| most.max(count)) / 2.0).max(3.0);
         let constant = others.into_iter().filter(|&point| counts[point] >= enough).collect();
 
-        // Visits are one column of a table, and levels one covariate.
-        let is_one = functions.positions.is_some() || functions.domain.0[0].is_covariate;
+        // Visits are one column of a table, and levels one covariate. A field is one quantity, which may fade to nothing at an edge.
+        let grid = &functions.domain.0[0];
+        let is_field =
+            grid.mesh.is_some() || !grid.is_curve() && grid.shape().iter().all(|&length| length > STACKED);
+        let is_one = functions.positions.is_some() || grid.is_covariate || is_field;
         let mut stretches =
             if is_one { vec![varying.clone()] } else { stretches(&varying, &spreads, &counts) };
         stretches.retain(|stretch| !stretch.is_empty());

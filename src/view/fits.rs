@@ -1,9 +1,10 @@
 //! Figures and tables of fitted models.
 
-use super::{Axis, Figure, Image, Mark, Panel, Scale, Series, Table};
+use super::fields::{Colours, picture};
+use super::{Axis, Figure, Mark, Panel, Scale, Series, Table};
 use crate::fit::{Fit, Forecast, HeldOut, Interval, Layout, ModelPlan};
 use crate::row;
-use ndarray::{Array2, ArrayRef, ArrayView1, ArrayViewD, Dimension};
+use ndarray::{Array2, ArrayRef, ArrayView1, Dimension};
 
 /// Longer curves are thinned, or cut to a stretch of this many points, so that a figure stays small and legible.
 pub(super) const POINTS: usize = 200;
@@ -29,24 +30,6 @@ fn counted(label: &str, points: usize) -> (Axis, Vec<f64>) {
     (Axis::linear(label), (1..=points).map(|point| point as f64).collect())
 }
 
-/// An image, or the middle slice of a volume.
-pub(super) fn picture(title: &str, values: ArrayViewD<f64>, limit: f64) -> Panel {
-    let slice = if values.ndim() == 3 {
-        values.index_axis(ndarray::Axis(0), values.shape()[0] / 2)
-    } else {
-        values.view()
-    };
-    let plane = slice
-        .into_dimensionality::<ndarray::Ix2>()
-        .expect("two axes")
-        .mapv(|value| if value.is_nan() { 0.0 } else { value });
-    let (x, y) = (
-        Axis::linear("column").limits(0.5, plane.ncols() as f64 + 0.5),
-        Axis::linear("row").limits(plane.nrows() as f64 + 0.5, 0.5),
-    );
-    Panel::heat_map(title, x, y, Image::signed(&plane, limit))
-}
-
 pub(super) fn largest<'a>(values: impl IntoIterator<Item = &'a f64>) -> f64 {
     values.into_iter().fold(0.0, |largest, value| value.abs().max(largest))
 }
@@ -60,7 +43,7 @@ pub fn functions<D: Dimension>(named: &[(&str, &ArrayRef<f64, D>)]) -> Figure {
         let functions = functions.view().into_dyn();
         if functions.ndim() > 2 {
             let first = functions.index_axis(ndarray::Axis(0), 0);
-            return picture(title, first.view(), largest(&first));
+            return picture(title, first.view(), Colours::Signed(largest(&first)));
         }
         let (axis, places) = counted("grid point", functions.shape()[1]);
         let curves = functions.outer_iter().take(3).enumerate().map(|(index, curve)| {
@@ -137,22 +120,8 @@ impl Fit {
             let name = labels
                 .and_then(|labels| labels.get(pair.row))
                 .map_or(format!("row {}", pair.row + 1), String::clone);
-            let shape = self.model.output_shape();
-            if shape.len() > 1 {
-                let images = [
-                    ("measured", pair.measured.clone()),
-                    ("predicted", pair.predicted.clone()),
-                    ("difference", &pair.measured - &pair.predicted),
-                ];
-                let image = |(what, values): (&str, ndarray::Array1<f64>)| {
-                    let limit = largest(if what == "difference" { &values } else { &pair.measured });
-                    picture(
-                        &format!("{kind}, {name}: {what}"),
-                        values.to_shape(shape).expect("one output").view(),
-                        limit,
-                    )
-                };
-                return images.map(image).to_vec();
+            if self.model.output().is_field() {
+                return self.model.pair_panels(kind, &name, pair);
             }
             let (lower, upper) = (&pair.predicted - &pair.half_width, &pair.predicted + &pair.half_width);
             let measured =

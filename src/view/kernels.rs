@@ -1,6 +1,6 @@
 //! Figures of a fitted operator: its kernel, or its gains.
 
-use super::fits::{POINTS, abscissa, largest, picture};
+use super::fits::{POINTS, abscissa, largest};
 use super::{Axis, Figure, Image, Mark, Panel, Scale, Series, number};
 use crate::fit::{Basis, Layout, Model, Response};
 use ndarray::{Array2, ArrayView1, Zip, s};
@@ -10,6 +10,8 @@ use std::ops::Range;
 const CELLS: usize = 128;
 /// β is often unknown at a point, but known on average over a stretch. There are this many.
 const STRETCHES: usize = 12;
+/// β over a whole field takes a time that is quadratic in its points: about a second for this many.
+const WHOLE: usize = 1 << 13;
 /// More of a factor's levels could not be told apart in one panel.
 const LEVELS: usize = 6;
 
@@ -54,7 +56,12 @@ impl Cells {
 }
 
 /// A curve in a band of two standard errors.
-fn banded(name: String, colour: usize, places: &[f64], [values, sd]: [ArrayView1<f64>; 2]) -> Series {
+pub(super) fn banded(
+    name: String,
+    colour: usize,
+    places: &[f64],
+    [values, sd]: [ArrayView1<f64>; 2],
+) -> Series {
     let points = || (0..places.len()).map(|at| (places[at], values[at], 2.0 * sd[at]));
     let mark = if places.len() > 1 { Mark::Line } else { Mark::Dots };
     let series = Series::new(mark, name, points().map(|(at, value, _)| (at, value))).colour(colour);
@@ -78,7 +85,7 @@ impl Model {
     }
 
     /// The kernel from one `input`, counted from 0. Between curves that is β, where it differs from zero, its standard
-    /// error, and some of its rows in their bands. For images it is the response to one point.
+    /// error, and some of its rows in their bands. With a field on either side, it is the response to a few points.
     ///
     /// # Panics
     /// If there is no such input.
@@ -92,18 +99,12 @@ impl Model {
             Some(first) => format!("Effect of {name}, against {first}"),
             None => format!("Effect of one unit of {name}"),
         };
-        if to.shape().len() > 1 {
-            let centre = from.shape().iter().fold(0, |flat, length| flat * length + length / 2);
-            let (points, title) = match (from.is_covariate(), levels.get(1)) {
-                (true, Some(level)) => (effects[0].clone(), format!("{title}: {level}")),
-                (true, None) => (effects[0].clone(), title),
-                _ => (single(centre), format!("Response to the central point of {name}")),
-            };
-            let [values, sd] = self.kernel_at(input, &[points]);
-            let panel = |title: &str, values: &Array2<f64>| {
-                picture(title, values.to_shape(to.shape()).expect("one output").view(), largest(values))
-            };
-            return vec![panel(&title, &values), panel("Its standard error", &sd)];
+        if from.is_covariate() && to.is_field() {
+            let title = levels.get(1).map_or(title.clone(), |level| format!("{title}: {level}"));
+            return self.response_panels(input, vec![(title, effects[0].start)]);
+        } else if from.is_field() || to.is_field() {
+            let weights = (to.points() == 1 && from.points() <= WHOLE).then(|| self.weight_panels(input));
+            return weights.flatten().unwrap_or_else(|| self.response_panels(input, self.sources(input)));
         }
 
         let (columns, rows) = (Cells::new(from), Cells::new(to));

@@ -4,12 +4,14 @@
 
 mod axis;
 mod draw;
+mod fields;
 mod figure;
 mod fits;
 mod image;
 mod kernels;
 mod notes;
 pub mod paper;
+mod raster;
 mod studies;
 mod table;
 

@@ -1,7 +1,7 @@
 //! What a fit found in the data, and what it did about it, in words.
 
 use super::number;
-use crate::fit::{Assessment, BadCell, Findings, Fit};
+use crate::fit::{Assessment, BadCell, Findings, Fit, Layout};
 
 /// This many bad cells are named. `results.json` has them all.
 const NAMED: usize = 10;
@@ -9,6 +9,16 @@ const NAMED: usize = 10;
 /// "1 pair", or "2 pairs".
 fn counted(count: usize, thing: &str) -> String {
     format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
+fn boundaries(layout: &Layout) -> String {
+    let place = |(at, condition): (usize, String)| match layout.mesh() {
+        Some(_) => format!("on the boundary, {condition}"),
+        None if at < layout.shape().len() => format!("along axis {}, {condition}", at + 1),
+        None => format!("at the edge of the mask, {condition}"),
+    };
+    let all = Vec::from_iter(layout.boundaries().into_iter().enumerate().map(place));
+    format!("The waves that suit {} best are: {}", layout.name, all.join("; "))
 }
 
 impl Fit {
@@ -74,6 +84,11 @@ impl Fit {
                     "The {name} points differ widely in scale, so each candidate was also tried with them rescaled"
                 ),
             );
+        }
+        let (output, inputs) = (self.model.output(), self.model.inputs());
+        let others = inputs.iter().filter(|own| own.boundaries() != output.boundaries());
+        for layout in [output].into_iter().chain(others) {
+            note(!layout.boundaries().is_empty(), boundaries(layout));
         }
         note(
             *copies > 0,

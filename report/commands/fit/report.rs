@@ -103,6 +103,7 @@ fn output(report: &mut Report, fit: &Fit, prefix: &str, titles: Option<&[String]
     json!({
         "output": model.output().name,
         "inputs": Vec::from_iter(model.inputs().iter().map(|input| &input.name)),
+        "is_field": model.output().is_field(),
         "prefix": prefix,
         "assessment": assessment,
         "ridge": ridge_error(assessment),
@@ -132,21 +133,21 @@ fn kernels(Fit { model, assessment }: &Fit) -> Vec<(String, &'static str, Figure
         own.sort_by(|&a, &b| assessment.errors_without[b].total_cmp(&assessment.errors_without[a]));
         own.truncate(SHOWN[usize::from(kind)]);
         own.sort_unstable();
-        own.into_par_iter().map(|at| model.kernel_panels(at)).collect::<Vec<_>>()
+        own.into_par_iter().map(|at| (at, model.kernel_panels(at))).collect::<Vec<_>>()
     });
-    let kind = match model.output_shape() {
+    let kind = |input: usize| match model.output_shape() {
         [1] => "weights",
-        [_] => "curves",
-        _ => "images",
+        _ if model.output().is_field() || model.inputs()[input].is_field() => "fields",
+        _ => "curves",
     };
+    let covariates = Vec::from_iter(covariates.into_iter().flat_map(|(_, panels)| panels));
     let name = |at: usize| if at == 0 { "operator".into() } else { format!("operator-{}", at + 1) };
-    let functions =
-        functions.into_iter().enumerate().map(|(at, panels)| (name(at), kind, Figure::new(panels)));
+    let functions = functions
+        .into_iter()
+        .enumerate()
+        .map(|(at, (input, panels))| (name(at), kind(input), Figure::new(panels)));
     functions
-        .chain(
-            (!covariates.is_empty())
-                .then(|| ("covariates".into(), "covariates", Figure::new(covariates.concat()))),
-        )
+        .chain((!covariates.is_empty()).then(|| ("covariates".into(), "covariates", Figure::new(covariates))))
         .collect()
 }
 

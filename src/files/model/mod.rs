@@ -50,7 +50,7 @@ impl Model {
         models: impl IntoIterator<Item = &'a Self, IntoIter: ExactSizeIterator>,
     ) -> Vec<u8> {
         let store = Store::default().list("models", models.into_iter().map(Self::to_store));
-        encode_archive(store.number("format_version", MODEL_VERSION.into()))
+        encode_archive(store.linked("modes/vectors").number("format_version", MODEL_VERSION.into()))
     }
 }
 

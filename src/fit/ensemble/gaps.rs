@@ -16,6 +16,7 @@ use crate::fit::member::Member;
 use crate::fit::screen::dependence::Dependence;
 use crate::fit::task::Task;
 use crate::fit::{Basis, Candidate, Structure};
+use crate::numerics::linalg::energies;
 use crate::{Error, Result};
 use ndarray::{ArcArray2, Array2, Axis, Zip, s};
 use rayon::prelude::*;
@@ -126,7 +127,8 @@ impl Working {
         let settled = SETTLED * variance * misses.len() as f64;
         let residuals = &weights * &misses - (&self.outputs - &fitted) / &scale;
         let change = solve(residuals, &weights, |changes| trained.smooth(&coefficients, changes), settled)?;
-        let moved = change.pow2().sum();
+        // Where nothing was ever measured the fit settles slowest, and nothing depends on it.
+        let moved = energies(&change).dot(&task.units[1].counts.mapv(|count| f64::from(count > 0.0)));
         let has_moved = moved > settled || (information / self.information).ln().abs() > 0.1;
         Ok(has_moved.then(|| Self {
             outputs: (fitted + (weights * (misses - &change) + change) * scale).into(),

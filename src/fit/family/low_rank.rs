@@ -10,7 +10,7 @@ use crate::numerics::linalg::{energies, product};
 use crate::numerics::optimise::minimise_scalar;
 use crate::space::{Domain, Expansion};
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{ArcArray2, Array1, Array2, Axis, s};
 use std::sync::Arc;
 
 /// The prior is tuned on this many output modes.
@@ -20,7 +20,7 @@ const TUNED_MODES: usize = 48;
 #[derive(Debug)]
 struct LowRank {
     /// K × r.
-    directions: Array2<f64>,
+    directions: ArcArray2<f64>,
     /// J × r.
     weights: Array2<f64>,
     /// The inputs' singular value along each direction.
@@ -47,6 +47,11 @@ pub(super) struct InputPrior {
     /// few pairs to see those.
     pub by_mode: Array1<f64>,
 }
+
+/// Each is as large as the inputs, so they are made one at a time.
+pub(super) trait Priors: IntoIterator<Item = Result<InputPrior>> {}
+
+impl<T: IntoIterator<Item = Result<InputPrior>>> Priors for T {}
 
 /// Output modes along the left singular vectors of the inputs.
 struct Projected<'a> {
@@ -96,7 +101,7 @@ impl<'a> Projected<'a> {
 
 /// The fit under the input prior of greatest marginal likelihood. ln a_j is a curve in ln j, and may follow the
 /// outputs' own variances.
-pub(super) fn fit(sample: &Sample, modes: &Expansion, priors: Vec<InputPrior>) -> Result<Fitted> {
+pub(super) fn fit(sample: &Sample, modes: &Expansion, priors: impl Priors) -> Result<Fitted> {
     let (posterior, ln_evidence) = condition(sample, modes, priors)?;
     Ok(Fitted { posterior: Arc::new(posterior), ln_evidence })
 }
@@ -106,7 +111,7 @@ pub(super) fn fit(sample: &Sample, modes: &Expansion, priors: Vec<InputPrior>) -
 pub(super) fn relevel(
     sample: &Sample,
     modes: &Expansion,
-    priors: Vec<InputPrior>,
+    priors: impl Priors,
     inputs: &Domain,
 ) -> Result<Array1<f64>> {
     let fit = condition(sample, modes, priors)?.0;
@@ -126,7 +131,7 @@ pub(super) fn relevel(
     Ok(variances)
 }
 
-fn condition(sample: &Sample, modes: &Expansion, priors: Vec<InputPrior>) -> Result<(LowRank, f64)> {
+fn condition(sample: &Sample, modes: &Expansion, priors: impl Priors) -> Result<(LowRank, f64)> {
     let outputs = modes.coefficients(&sample.outputs);
     let colour = energies(&outputs) / sample.freedom;
     let relative = relative_logarithms(&colour, f64::INFINITY);
@@ -162,9 +167,10 @@ fn condition(sample: &Sample, modes: &Expansion, priors: Vec<InputPrior>) -> Res
         let score = chosen.iter().enumerate().map(of_row).sum::<f64>();
         Ok((score, scales, noise, tuned.price, prior))
     };
-    let attempts = priors.into_iter().map(attempt).collect::<Result<Vec<_>>>()?;
+    let mut attempts = priors.into_iter().map(|prior| prior.and_then(attempt));
+    let first = attempts.next().expect("an input prior")?;
     let (_, scales, mut noise, price, InputPrior { spectrum, variances, explained, by_mode }) =
-        attempts.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("an input prior");
+        attempts.try_fold(first, |best, next| next.map(|next| if next.0 < best.0 { best } else { next }))?;
 
     let (projected, mut ratios) = (Projected::new(&spectrum, &outputs, sample.freedom), &scales / &noise);
     let of_mode = |mode: usize| Independent::ln_evidence(projected.parts(mode), scales[mode], noise[mode]);
@@ -193,7 +199,7 @@ pub(super) fn load(reader: &Reader, bases: &Bases) -> Loaded<Arc<dyn Posterior>>
     let ([inputs, outputs], values) =
         (bases.each_ref().map(Expansion::modes), reader.vector("values", None, 0.0)?);
     Ok(Arc::new(LowRank {
-        directions: reader.matrix("directions", inputs, values.len(), ANY)?,
+        directions: reader.matrix("directions", inputs, values.len(), ANY)?.into(),
         weights: reader.matrix("weights", outputs, values.len(), ANY)?,
         input_prior: reader.vector("input_prior", inputs, 0.0)?,
         explained: reader.vector("explained", values.len(), 0.0)?,

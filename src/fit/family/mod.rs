@@ -153,8 +153,8 @@ fn are_functions(domains: [&Domain; 2]) -> bool {
     domains.iter().all(|domain| domain.points() > 1)
 }
 
-/// Whether no channel is an image or a volume.
-fn are_curves(domains: [&Domain; 2]) -> bool {
+/// Whether no channel is a field: an image, a volume or a mesh.
+pub(super) fn are_curves(domains: [&Domain; 2]) -> bool {
     domains.iter().flat_map(|domain| &domain.0).all(Grid::is_curve)
 }
 

@@ -24,5 +24,5 @@ fn fit(sample: &Sample, _: Basis, [inputs, outputs]: &Bases) -> Result<Fitted> {
         by_mode: sample.input_energies(Basis::Cosine) / sample.freedom,
         spectrum,
     };
-    low_rank::fit(sample, outputs, vec![prior])
+    low_rank::fit(sample, outputs, [Ok(prior)])
 }

@@ -23,15 +23,16 @@ pub(super) const FAMILY: Family =
 fn offer(basis: Basis, domains: [&Domain; 2]) -> Offer {
     match basis {
         Basis::Grid => Offer::Never,
-        Basis::Cosine | Basis::Principal if are_curves(domains) => Offer::Always,
-        Basis::Cosine if !domains[0].is_single() => Offer::Always,
+        Basis::Cosine if are_curves(domains) => Offer::Always,
+        Basis::Principal if are_curves([domains[0]; 2]) => Offer::Always,
+        Basis::Laplacian => Offer::Always,
         _ => Offer::OnRequest,
     }
 }
 
 fn fit(sample: &Sample, basis: Basis, [modes, outputs]: &Bases) -> Result<Fitted> {
     if basis == Basis::Principal {
-        return low_rank::fit(sample, outputs, principal(sample)?);
+        return low_rank::fit(sample, outputs, principal(sample)?.into_iter().map(Ok));
     }
     let inputs = modes.coefficients(&sample.inputs);
     let power = energies(&inputs) / sample.freedom;
@@ -40,12 +41,15 @@ fn fit(sample: &Sample, basis: Basis, [modes, outputs]: &Bases) -> Result<Fitted
         let explained = Array1::ones(spectrum.values.len());
         Ok(InputPrior { by_mode: &variances * &power, spectrum, variances, explained })
     };
-    let mut priors =
-        DECAYS.iter().map(|decay| prior(modes.numbers.powf(-2.0 * decay))).collect::<Result<_>>()?;
-    for _ in 0..if modes.domain.0.len() > 1 { LEVELLINGS } else { 0 } {
-        priors = vec![prior(low_rank::relevel(sample, outputs, priors, &modes.domain)?)?];
+    let decays = DECAYS.iter().map(|decay| prior(modes.numbers.powf(-2.0 * decay)));
+    if modes.domain.0.len() == 1 {
+        return low_rank::fit(sample, outputs, decays);
     }
-    low_rank::fit(sample, outputs, priors)
+    let mut variances = low_rank::relevel(sample, outputs, decays, &modes.domain)?;
+    for _ in 1..LEVELLINGS {
+        variances = low_rank::relevel(sample, outputs, [prior(variances)], &modes.domain)?;
+    }
+    low_rank::fit(sample, outputs, [prior(variances)])
 }
 
 fn principal(sample: &Sample) -> Result<Vec<InputPrior>> {
@@ -60,7 +64,7 @@ fn principal(sample: &Sample) -> Result<Vec<InputPrior>> {
             spectrum: Spectrum {
                 samples: samples.clone(),
                 values: values * &scales,
-                directions: directions * &scales,
+                directions: (directions * &scales).into(),
             },
             variances: Array1::from_elem(power.len(), unseen),
             explained: unseen / scales.pow2(),

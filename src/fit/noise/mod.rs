@@ -24,7 +24,7 @@ pub(super) struct Scatter {
     /// The noise variance, on average over the predictions.
     pub noise: Array1<f64>,
     /// An error that no held-out residual shows, as at a point that was never measured.
-    unseen: Array1<f64>,
+    pub unseen: Array1<f64>,
     growth: Growth,
 }
 

@@ -9,5 +9,5 @@ mod tune;
 
 pub(super) use likelihood::{Independent, Joint, Part, split};
 pub(super) use rows::representatives;
-pub(super) use terms::{Curve, Feature, NoiseTerms, Terms, Variance};
+pub(super) use terms::{Curve, Feature, NONE, NoiseTerms, Terms, Variance};
 pub(super) use tune::{Regression, tune};

@@ -7,6 +7,9 @@ use ndarray::{Array1, Array2};
 /// A parameter's place, and the factor on it.
 pub type Feature = (usize, f64);
 
+/// A feature that changes nothing.
+pub const NONE: Feature = (0, 0.0);
+
 /// A variance whose logarithm is `offset` plus the features times their parameters.
 #[derive(Clone, Copy)]
 pub struct Variance<const N: usize> {
@@ -18,7 +21,7 @@ impl<const N: usize> Variance<N> {
     /// At most `N` features, in groups.
     #[inline(always)]
     pub fn new(offset: f64, groups: &[&[Feature]]) -> Self {
-        let (mut features, mut filled) = ([(0, 0.0); N], 0);
+        let (mut features, mut filled) = ([NONE; N], 0);
         for group in groups {
             features[filled..filled + group.len()].copy_from_slice(group);
             filled += group.len();

@@ -141,7 +141,7 @@ fn evaluate<L: Likelihood, const N: usize>(
 ) -> Option<Objective> {
     let (value, gradient, information) = terms.penalty(parameters);
     let mut objective = Objective { value, gradient, information };
-    let width = rows.first().map_or(1, |row| row.prior.len());
+    let width = rows.first().map_or(1, |row| row.prior.len().max(1));
     rows.chunks((128 / width).max(2)).try_for_each(|rows| objective.add(rows, parameters))?;
     (objective.value + objective.gradient.sum() + objective.information.sum())
         .is_finite()

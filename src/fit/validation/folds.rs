@@ -9,6 +9,10 @@ const FOLDS: usize = 5;
 const FEW_VALUES: usize = 1 << 14;
 /// Folds are run until this many independent groups have been held out, which fixes an error to a few per cent.
 const ENOUGH: usize = 1000;
+/// Of large functions, each fold costs seconds and hundreds of megabytes. There this many groups will do, which fix an error to
+/// about an eighth, once they have this many values.
+const FEWEST: usize = 40;
+const MANY_VALUES: usize = 1 << 20;
 /// Of more held-out pairs than twice this, only some are scored.
 const SCORED: usize = 1500;
 
@@ -45,8 +49,8 @@ pub(in crate::fit) fn folds(
         }
     }
     let (gap, all) = (gap.unwrap_or(0), dealt.len());
-    let holds_enough =
-        |&folds: &usize| dealt[..folds].iter().map(Vec::len).sum::<usize>() >= ENOUGH * (1 + gap);
+    let enough = (MANY_VALUES.saturating_mul(members.len()) / values).clamp(FEWEST, ENOUGH) * (1 + gap);
+    let holds_enough = |&folds: &usize| dealt[..folds].iter().map(Vec::len).sum::<usize>() >= enough;
     dealt.truncate((1..all).find(holds_enough).unwrap_or(all));
     let (parts, stride) = (all.div_ceil(dealt.len()), (count * dealt.len() / all / SCORED).max(1));
     let fold = |held: &Vec<usize>| {

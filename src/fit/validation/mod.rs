@@ -64,6 +64,11 @@ impl<'a> Trials<'a> {
         Ok(Self(fits, omissions))
     }
 
+    /// The fits of the first fold.
+    pub fn first(&self) -> &Ensemble {
+        &self.0[0].1
+    }
+
     fn parts(&self) -> impl Iterator<Item = &Scored<'a>> {
         self.0.iter().flat_map(|(_, _, parts)| parts)
     }

@@ -1,14 +1,16 @@
-//! The few dense linear-algebra primitives that the crate needs.
+//! The few linear-algebra primitives that the crate needs.
 //!
 //! They run on faer, or on the system's OpenBLAS with the feature `lapack`. No other module knows which.
 
 #[cfg_attr(feature = "lapack", path = "lapack.rs")]
 #[cfg_attr(not(feature = "lapack"), path = "faer.rs")]
 mod backend;
+mod sparse;
 
 use crate::{Error, Result};
 pub use backend::BACKEND;
 use ndarray::{Array1, Array2, ArrayRef2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, s};
+pub(crate) use sparse::Factor;
 
 /// The matrix product a b.
 pub fn product(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {

@@ -8,14 +8,16 @@ use ndarray::{Array1, ArrayView1, ArrayView2, s};
 use std::ops::Range;
 
 /// A prior's variances for one channel. The row j and the column k are ranks in the order of frequency.
-pub trait Entries<const N: usize> {
+pub trait Entries<const N: usize>: Sync {
     fn variance(&self, j: usize, k: usize) -> Variance<N>;
 
-    /// How many rows share a block, if each may `reach` so many columns to either side.
-    fn height(&self, reach: f64) -> usize;
+    /// How many rows of a curve share a block, if each may `reach` so many columns to either side.
+    fn height(&self, reach: f64) -> usize {
+        reach as usize + 1
+    }
 
     /// The columns that act on these rows, in order.
-    fn columns(&self, rows: &Range<usize>, reach: f64) -> Vec<usize>;
+    fn columns(&self, rows: &[usize], reach: f64) -> Vec<usize>;
 }
 
 /// One input channel of a sample, in the order of frequency.
@@ -101,7 +103,7 @@ impl<E: Entries<N>, const N: usize> Entries<N> for Channels<E> {
         self.channels.iter().filter_map(own).min().unwrap_or(usize::MAX)
     }
 
-    fn columns(&self, rows: &Range<usize>, reach: f64) -> Vec<usize> {
+    fn columns(&self, rows: &[usize], reach: f64) -> Vec<usize> {
         let own = |(columns, kind): &(Range<usize>, Kind<E>)| match kind {
             Kind::Function(own) => own.columns(rows, reach).into_iter().map(|k| columns.start + k).collect(),
             Kind::Covariate(_) => Vec::from_iter(columns.clone()),

@@ -1,22 +1,20 @@
 //! Tuning a prior that gives each entry a variance of its own, and conditioning on it.
 
 use super::channels::Channels;
-use super::{Block, Blocks, Channel, Entries, solve};
+use super::layout::{active, layout};
+use super::{Block, Blocks, Channel, Entries, is_local, solve};
 use crate::Result;
-use crate::fit::family::{Bases, Fitted, unit_gain};
+use crate::fit::family::{Bases, Fitted, are_curves, unit_gain};
 use crate::fit::prior::{Joint, NoiseTerms, Regression, Terms, Variance, representatives, tune};
 use crate::fit::sample::Sample;
 use crate::model::{Modes, Sign};
 use crate::numerics::linalg::{Cholesky, energies, gathered, product, triangularise};
-use crate::space::Expansion;
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
-use std::ops::Range;
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+use rayon::prelude::*;
 use std::sync::Arc;
 
-/// The band of the mode of rank r reaches this many modes over r to either side. On the grid r is the number of points.
-/// That keeps a few million entries at any size.
-const BUDGET: usize = 1 << 18;
-/// The prior is tuned on this many rows, and on half as many where all rows are alike, as on the grid.
+/// The prior is tuned on this many rows, and on half as many where all rows are alike, as on the grid. Fields have twice
+/// the parameters, and get twice the rows.
 const TUNED_ROWS: usize = 24;
 
 /// A sample's coefficients in the order of frequency, and their sums of squares.
@@ -35,31 +33,6 @@ impl Sorted {
     }
 }
 
-/// Ranges of rows, each with the columns within its band. N pairs tell apart no more than a few N entries of a row,
-/// unless a prior that is fixed by hand says which.
-fn layout<const N: usize>(
-    sample: &Sample,
-    to: &Expansion,
-    entries: &impl Entries<N>,
-) -> Vec<(Range<usize>, Vec<usize>)> {
-    let (mut layout, mut first) = (Vec::new(), 0);
-    let useful = if sample.prior.is_some() { usize::MAX } else { 3 * sample.freedom as usize };
-    while first < to.modes() {
-        let rank = if to.is_grid() { to.modes() } else { first + 1 };
-        let reach = (BUDGET / rank).min(useful).clamp(16, 512) as f64;
-        let rows = first..to.modes().min(first.saturating_add(entries.height(reach)));
-        let columns = entries.columns(&rows, reach);
-        first = rows.end;
-        layout.extend((!columns.is_empty()).then_some((rows, columns)));
-    }
-    layout
-}
-
-/// At most how many means and prior variances that layout has.
-pub fn entries([inputs, outputs]: [f64; 2]) -> f64 {
-    2.0 * (inputs * outputs).min(48.0 * outputs.max(inputs) + 10.0 * BUDGET as f64)
-}
-
 /// `entries` lays out the terms for one input that is a function.
 pub(in crate::fit::family) fn fit<E: Entries<N>, const N: usize>(
     sample: &Sample,
@@ -72,11 +45,13 @@ pub(in crate::fit::family) fn fit<E: Entries<N>, const N: usize>(
     let [input_ranks, ranks] = bases.each_ref().map(|modes| modes.ranks());
     let colour = sorted.totals.select(Axis(0), &ranks) / sample.freedom;
     let (noise, layout) =
-        (NoiseTerms::new(&mut terms, sample, to, &colour, [0.5, 0.02]), layout(sample, to, &entries));
-    let fixed = |rows: Range<usize>, columns: &[usize]| {
+        (NoiseTerms::new(&mut terms, sample, to, &colour, [0.5, 0.02]), layout(sample, bases, &entries));
+    let fixed = |rows: &[usize], columns: &[usize]| {
         let of_formula = |(formula, factor): (&crate::Values, f64)| {
-            let rows =
-                Modes { counts: vec![1.0; rows.len()], numbers: rows.map(|j| j as f64 + 1.0).collect() };
+            let rows = Modes {
+                counts: vec![1.0; rows.len()],
+                numbers: rows.iter().map(|&j| j as f64 + 1.0).collect(),
+            };
             let all = formula.matrix("prior", &rows, columns[columns.len() - 1] + 1, Sign::NonNegative)?;
             Ok::<_, crate::Error>(gathered(&all, columns) * (factor / unit_gain(bases).powi(2)))
         };
@@ -84,7 +59,9 @@ pub(in crate::fit::family) fn fit<E: Entries<N>, const N: usize>(
     };
     let inputs_of = |columns: &[usize]| gathered(&sorted.inputs, columns);
 
-    let chosen = representatives(to, &colour, if to.is_grid() { TUNED_ROWS / 2 } else { TUNED_ROWS });
+    let are_fields = !are_curves([&from.domain, &to.domain]);
+    let count = if are_fields { 2 * TUNED_ROWS } else { TUNED_ROWS };
+    let chosen = representatives(to, &colour, if to.is_grid() { count / 2 } else { count });
     let grams = layout
         .iter()
         .filter(|(rows, _)| chosen.iter().any(|&(mode, _)| rows.contains(&ranks[mode])))
@@ -103,7 +80,7 @@ pub(in crate::fit::family) fn fit<E: Entries<N>, const N: usize>(
                 // A row that stands for many is one row of evidence about them, and the noise of real data is shared
                 // between rows. So it counts for less than the root of their number.
                 weight: 0.6 * count.sqrt(),
-                prior: match fixed(j..j + 1, columns)? {
+                prior: match fixed(&[j], columns)? {
                     Some(row) => row.into_iter().map(Variance::fixed).collect(),
                     None => columns.iter().map(|&k| entries.variance(j, k)).collect(),
                 },
@@ -115,27 +92,42 @@ pub(in crate::fit::family) fn fit<E: Entries<N>, const N: usize>(
     let tuned = tune(&terms, &regressions)?;
     let (parameters, noise) = (&tuned.parameters, noise.at(&tuned.parameters));
 
-    let (mut blocks, mut misfits, mut expected) =
-        (Vec::new(), &colour * sample.freedom / &noise, noise.clone());
-    for (rows, columns) in &layout {
-        let variance = |(j, k): (usize, usize)| entries.variance(rows.start + j, columns[k]).at(parameters);
-        let prior = fixed(rows.clone(), columns)?
+    // A block, and each of its rows' misfit and expected signal.
+    let condition = |(rows, columns): &(Vec<usize>, Vec<usize>)| {
+        let variance = |(j, k): (usize, usize)| entries.variance(rows[j], columns[k]).at(parameters);
+        let mut prior = fixed(rows, columns)?
             .unwrap_or_else(|| Array2::from_shape_fn((rows.len(), columns.len()), variance));
-        let (outputs, inputs) =
-            (to.order[rows.clone()].to_vec(), columns.iter().map(|&k| from.order[k]).collect());
-        let (targets, noise) = (sorted.outputs.slice(s![.., rows.clone()]), noise.select(Axis(0), &outputs));
-        let own = inputs_of(columns);
+        let (outputs, mut columns) = (Vec::from_iter(rows.iter().map(|&j| to.order[j])), columns.clone());
+        let (targets, noise) = (gathered(&sorted.outputs, rows), noise.select(Axis(0), &outputs));
+        let energy = sorted.energy.select(Axis(0), &columns);
+        let signals = prior.dot(&energy) / sample.freedom;
+        if are_fields {
+            let kept = active(&prior, &energy, &noise);
+            (prior, columns) = (gathered(&prior, &kept), kept.iter().map(|&k| columns[k]).collect());
+        }
+        if columns.is_empty() {
+            return Ok(None);
+        }
+        let own = inputs_of(&columns);
         let pairs = [own.view(), targets.view()];
         let mean = match sample.prior {
             Some(_) => solve::exact(pairs, &prior, &noise)?,
-            None => solve::mean(pairs, &prior, &noise, sample.freedom)?,
+            None => solve::mean(pairs, &prior, &noise, sample.freedom, is_local(bases))?,
         };
-        let residuals = energies(&(product(own.view(), mean.t()) - targets)) / noise;
+        let residuals = energies(&(product(own.view(), mean.t()) - &targets)) / noise;
         let sizes = (mean.pow2() / (&prior + f64::MIN_POSITIVE)).sum_axis(Axis(1));
-        outputs.iter().zip(residuals + sizes).for_each(|(&mode, misfit)| misfits[mode] = misfit);
-        let signals = prior.dot(&sorted.energy.select(Axis(0), columns)) / sample.freedom;
-        outputs.iter().zip(signals).for_each(|(&mode, signal)| expected[mode] += signal);
-        blocks.push(Block { outputs, inputs, mean, prior });
+        let inputs = columns.iter().map(|&k| from.order[k]).collect();
+        Ok(Some((Block { outputs, inputs, mean, prior }, residuals + sizes, signals)))
+    };
+    let (mut blocks, mut misfits, mut expected) =
+        (Vec::new(), &colour * sample.freedom / &noise, noise.clone());
+    for (block, own, signals) in
+        layout.par_iter().map(condition).collect::<Result<Vec<_>>>()?.into_iter().flatten()
+    {
+        for (at, &mode) in block.outputs.iter().enumerate() {
+            (misfits[mode], expected[mode]) = (own[at], expected[mode] + signals[at]);
+        }
+        blocks.push(block);
     }
     // A row's ln det C, less that for its expected variance alone, changes slowly with the row. So the tuned rows stand
     // for all.

@@ -2,12 +2,14 @@
 
 mod channels;
 mod fit;
+mod layout;
 mod solve;
 
 pub(super) use channels::{Channel, Entries};
-pub(super) use fit::{Sorted, entries, fit};
+pub(super) use fit::{Sorted, fit};
+pub(super) use layout::{around, entries};
 
-use super::{Bases, CURVE_MODES, Posterior, Signals};
+use super::{Bases, CURVE_MODES, Posterior, Signals, are_curves};
 use crate::Result;
 use crate::fit::prior::{representatives, split};
 use crate::matrix::{Row, Spectrum};
@@ -39,6 +41,11 @@ struct Blocks {
     design: Array2<f64>,
     /// The degrees of freedom behind R.
     freedom: f64,
+}
+
+/// Whether the modes are the points of fields.
+fn is_local([from, to]: &Bases) -> bool {
+    to.is_grid() && !are_curves([&from.domain, &to.domain])
 }
 
 pub(super) fn load(reader: &Reader, [inputs, outputs]: &Bases) -> Loaded<Arc<dyn Posterior>> {
@@ -109,10 +116,14 @@ impl Blocks {
     }
 
     /// Neighbouring points of an input are far from independent. These are the eigenvalues of their covariance, pooled
-    /// along the curve and weighted by the prior of the middle row around its peak.
-    fn local_strengths(&self) -> Option<Array1<f64>> {
+    /// along a curve and weighted by the prior of the middle row around its peak.
+    fn local_strengths(&self, bases: &Bases) -> Option<Array1<f64>> {
         let block = self.blocks.get(self.blocks.len() / 2)?;
         let (prior, points) = (block.prior.row(block.outputs.len() / 2), self.design.ncols());
+        if is_local(bases) {
+            let spectrum = Spectrum::new(gathered(&self.design, &block.inputs).view(), prior);
+            return Some(spectrum.ok()?.values.pow2() / self.freedom);
+        }
         let (width, peak) = (
             prior.len().min(WINDOW).min(points),
             (0..prior.len()).max_by(|&a, &b| prior[a].total_cmp(&prior[b]))?,
@@ -143,19 +154,25 @@ impl Posterior for Blocks {
         &self.noise
     }
 
-    fn smooth(&self, _: &Bases, inputs: &Array2<f64>, outputs: &Array2<f64>) -> Result<Array2<f64>> {
+    fn smooth(&self, bases: &Bases, inputs: &Array2<f64>, outputs: &Array2<f64>) -> Result<Array2<f64>> {
         self.assemble(inputs, |block, inputs| {
             let (outputs, noise) =
                 (gathered(outputs, &block.outputs), self.noise.select(Axis(0), &block.outputs));
-            let mean = solve::mean([inputs.view(), outputs.view()], &block.prior, &noise, self.freedom)?;
+            let mean = solve::mean(
+                [inputs.view(), outputs.view()],
+                &block.prior,
+                &noise,
+                self.freedom,
+                is_local(bases),
+            )?;
             Ok(product(inputs.view(), mean.t()))
         })
     }
 
-    fn signals(&self, [_, outputs]: &Bases) -> Vec<Signals> {
+    fn signals(&self, bases @ [_, outputs]: &Bases) -> Vec<Signals> {
         if outputs.is_grid() {
             let (modes, noise) = (self.noise.len() as f64, self.noise.mean().unwrap_or(0.0));
-            return Vec::from_iter(self.local_strengths().map(|strengths| Signals {
+            return Vec::from_iter(self.local_strengths(bases).map(|strengths| Signals {
                 modes,
                 noise,
                 strengths,

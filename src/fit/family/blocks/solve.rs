@@ -16,18 +16,21 @@ pub(super) fn exact(
 }
 
 /// Nearly the same, in a third of the time. A row is solved on its strong modes alone if the others, taken as noise, add
-/// less than half to it, and to the error that the fit has anyway.
+/// less than half to it, and to the error that the fit has anyway. Between the points of fields it always is: a window
+/// of the strongest neighbours stands for the others, which are much like them.
 pub(super) fn mean(
     [x, y]: [ArrayView2<f64>; 2],
     prior: &Array2<f64>,
     noise: &Array1<f64>,
     freedom: f64,
+    is_local: bool,
 ) -> Result<Array2<f64>> {
     let (gram, crosses) = (product(x.t(), x), product(y.t(), x));
     let (energy, mut mean, mut others) = (gram.diag().to_owned(), Array2::zeros(prior.dim()), Vec::new());
     for (j, prior) in prior.rows().into_iter().enumerate() {
         let (strong, weak) = split(prior, &energy, noise[j], freedom);
-        let is_slight = weak.sum() <= 0.5 * noise[j] * ((strong.len() + 10) as f64 / freedom).min(1.0);
+        let is_slight =
+            is_local || weak.sum() <= 0.5 * noise[j] * ((strong.len() + 10) as f64 / freedom).min(1.0);
         let row = || {
             Row::from_products(
                 &gram,
@@ -66,7 +69,7 @@ mod tests {
             let y = x.dot(&truth.t()) + noise.sqrt() * normals(x.dim(), rng);
             let (pairs, noise) = ([x.view(), y.view()], Array1::from_elem(100, noise));
             let (fast, plain) =
-                (mean(pairs, &prior, &noise, 70.0).unwrap(), exact(pairs, &prior, &noise).unwrap());
+                (mean(pairs, &prior, &noise, 70.0, false).unwrap(), exact(pairs, &prior, &noise).unwrap());
             assert!((fast - &plain).pow2().sum() < 0.5 * (plain - &truth).pow2().sum());
         }
     }

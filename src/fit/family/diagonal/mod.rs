@@ -15,7 +15,7 @@ use crate::fit::sample::{QUIETEST, Sample};
 use crate::model::{Modes, Sign};
 use crate::numerics::Transform;
 use crate::numerics::linalg::energies;
-use crate::space::Domain;
+use crate::space::{Domain, Grid};
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
 use crate::{Result, diagonal};
 use ndarray::{Array1, Array2, array};
@@ -28,10 +28,22 @@ pub(super) const FAMILY: Family =
     Family { title: "diagonal {basis}", presumption: 2, entries: vectors, offer, fit, load };
 
 fn offer(basis: Basis, [inputs, outputs]: [&Domain; 2]) -> Offer {
+    let (output, differs) = (&outputs.0[0], |how: &dyn Fn(&Grid) -> bool| inputs.functions().any(how));
     match basis {
         Basis::Principal => Offer::Never,
-        Basis::Grid if inputs.functions().any(|grid| grid.shape() != outputs.shape()) => Offer::Never,
-        _ if inputs.functions().any(|grid| grid.shape().len() != outputs.shape().len()) => Offer::Never,
+        _ if differs(&|grid| !grid.is_akin(output) || grid.mesh != output.mesh) => Offer::Never,
+        Basis::Grid if differs(&|grid| grid.shape() != output.shape()) => Offer::Never,
+        Basis::Masked if differs(&|grid| grid.modes.is_none()) => Offer::Never,
+        // On the torus they are the Fourier modes.
+        Basis::Laplacian if output.is_torus() => Offer::Never,
+        Basis::Laplacian
+            if differs(&|grid| {
+                (grid.has_ends(), grid.all_ends()) != (output.has_ends(), output.all_ends())
+            }) =>
+        {
+            Offer::Never
+        }
+        Basis::Sine | Basis::Cosine if !output.is_curve() => Offer::OnRequest,
         _ if are_functions([inputs, outputs]) => Offer::Always,
         _ => Offer::OnRequest,
     }
@@ -54,7 +66,7 @@ pub struct Gains {
 /// The gain at one frequency of a diagonal model.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
 pub struct Response {
-    /// Cycles across the domain along each axis. For the grid basis, the point's index.
+    /// Cycles across the domain along each axis. For the grid basis it is the point's index, and on a mesh one number.
     pub frequency: [f64; 3],
     /// The real part of the gain, in output units over input units.
     pub real: f64,
@@ -77,7 +89,7 @@ struct Link {
 fn links([inputs, outputs]: &Bases) -> Vec<Link> {
     let link = |(output, k): (usize, [i64; 3])| {
         let input = inputs.mode_of(k)?;
-        if inputs.transform != Transform::Hartley {
+        if !inputs.is(Transform::Hartley) {
             return Some(Link { output, input, partners: None });
         }
         let partners = (outputs.mode_of(k.map(|k| -k))?, inputs.mode_of(k.map(|k| -k))?);
@@ -253,14 +265,16 @@ impl Gains {
 
     /// The gains between functions, each times the `scale` of its output mode. Of k and −k only one is listed.
     pub(in crate::fit) fn responses(&self, bases: &Bases, scale: impl Fn(usize) -> f64) -> Vec<Response> {
-        let waves = bases[1].waves();
-        let cycles =
-            if matches!(bases[1].transform, Transform::Sine | Transform::Cosine) { 0.5 } else { 1.0 };
-        let is_listed = |link: &Link| link.partners.is_none_or(|(partner, _)| partner > link.output);
+        let (modes, places, ranks) = (&bases[1], bases[1].places(), bases[1].ranks());
+        let cycles = if modes.is_grid() { 1.0 } else { 0.5 };
+        let is_listed = |link: &Link| {
+            ranks[link.output] < modes.resolved()
+                && link.partners.is_none_or(|(partner, _)| partner > link.output)
+        };
         let response = |Link { output: mode, .. }| {
             let scale = scale(mode) * unit_gain(bases);
             Response {
-                frequency: waves[mode].map(|k| k as f64 * cycles),
+                frequency: places[mode].map(|k| k * cycles),
                 real: scale * self.real[mode],
                 imaginary: scale * self.imaginary[mode],
                 sd: scale * self.variance[mode].sqrt(),

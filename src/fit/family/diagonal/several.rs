@@ -8,7 +8,6 @@ use crate::fit::prior::{Feature, Terms, Variance};
 use crate::fit::sample::Sample;
 use crate::space::Expansion;
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 /// Rows share no columns, so a block is mostly empty. This many keep both its size and the number of blocks small.
 const HEIGHT: usize = 32;
@@ -56,7 +55,7 @@ impl Entries<5> for Linked {
         HEIGHT
     }
 
-    fn columns(&self, rows: &Range<usize>, _: f64) -> Vec<usize> {
-        BTreeSet::from_iter(self.0[rows.clone()].iter().flat_map(|row| &row.0)).into_iter().copied().collect()
+    fn columns(&self, rows: &[usize], _: f64) -> Vec<usize> {
+        BTreeSet::from_iter(rows.iter().flat_map(|&row| &self.0[row].0)).into_iter().copied().collect()
     }
 }

@@ -1,49 +1,13 @@
-//! Each mode acts mostly on its neighbours: the estimator (4.3) under a prior that holds (4.4) as a special case.
+//! The band between curves: in waves, and on their points.
 
-use super::blocks::{self, Channel, Entries, Sorted};
-use super::{Bases, Family, Fitted, Offer, POINT_REACH, are_curves, are_functions, relative_logarithms};
-use crate::Result;
-use crate::fit::Basis;
+use super::decays;
+use crate::fit::family::blocks::{Channel, Entries, Sorted};
+use crate::fit::family::{POINT_REACH, relative_logarithms};
 use crate::fit::prior::{Curve, Feature, Terms, Variance};
-use crate::fit::sample::Sample;
+use crate::numerics::Transform;
 use crate::numerics::linalg::{gathered, product};
-use crate::numerics::{Slope, Transform};
-use crate::space::{Domain, Expansion};
+use crate::space::Expansion;
 use ndarray::{ArrayRef1, ArrayView2, Axis};
-use std::ops::Range;
-
-/// Each input has some forty parameters, and the time is quadratic in their number. Past this many it is tried on request.
-const CHANNELS: usize = 8;
-
-pub(super) const FAMILY: Family = Family {
-    title: "banded {basis}",
-    presumption: 1,
-    entries: blocks::entries,
-    offer,
-    fit,
-    load: blocks::load,
-};
-
-fn offer(basis: Basis, domains: [&Domain; 2]) -> Offer {
-    if basis == Basis::Principal || !are_curves(domains) {
-        Offer::Never
-    } else if are_functions(domains) && (1..=CHANNELS).contains(&domains[0].functions().count()) {
-        Offer::Always
-    } else {
-        Offer::OnRequest
-    }
-}
-
-fn fit(sample: &Sample, basis: Basis, bases: &Bases) -> Result<Fitted> {
-    let sorted = Sorted::new(sample, bases);
-    if basis == Basis::Grid {
-        blocks::fit(sample, bases, &sorted, |terms, channel| OfPoints::new(terms, &channel, &sorted))
-    } else {
-        blocks::fit(sample, bases, &sorted, |terms, channel| {
-            OfWaves::new(terms, &channel, &bases[1], &sorted)
-        })
-    }
-}
 
 /// The columns from `reach` before the `first` row's strongest place to as far past the `last` one's. Column k lies from
 /// k to k + 1.
@@ -63,7 +27,7 @@ struct Wave {
 
 /// ln σ²_jk is a decay in j, one in k, a band in j − k, one that widens with j and k, and a skew. The diagonal has a
 /// factor of its own, and so has odd j − k, which a symmetric operator leaves empty.
-struct OfWaves {
+pub(super) struct OfWaves {
     waves: [Vec<Wave>; 2],
     /// For each |j − k|: the band, and the parity.
     by_lag: Vec<[Feature; 3]>,
@@ -73,23 +37,11 @@ struct OfWaves {
 }
 
 impl OfWaves {
-    fn new(terms: &mut Terms, channel: &Channel, outputs: &Expansion, sorted: &Sorted) -> Self {
+    pub fn new(terms: &mut Terms, channel: &Channel, outputs: &Expansion, sorted: &Sorted) -> Self {
         let bases @ [inputs, _] = [&channel.modes, outputs];
-        // The start follows the ratio of output to input variance over the first modes, and the band of (4.4).
-        let ratio = |j: usize| {
-            (outputs.numbers[outputs.order[j]], (sorted.totals[j] + 1e-9) / (channel.energy[j] + 1e-9))
-        };
-        let ratios: Vec<(f64, f64)> = (0..16.min(inputs.modes()).min(outputs.modes())).map(ratio).collect();
-        let rate = Slope::of_exact(&ratios).map_or(0.0, |slope| slope.rate.clamp(-8.0, 8.0));
-        let level =
-            ratios.iter().map(|(j, ratio)| ratio.ln() + rate * j.ln()).sum::<f64>() / ratios.len() as f64;
-        let decays = [(inputs, 0.0, 10.0, 0.7), (outputs, level - 1.0 + channel.ln_share, Terms::FREE, 1.5)]
-            .map(|(modes, level, spread, bend)| {
-                terms.curve(modes.ln_range(), 0.8, bend, spread, |ln| level - rate / 2.0 * ln)
-            });
-
-        let (period, constant) = (2 * outputs.modes(), usize::from(inputs.transform != Transform::Sine));
-        let step = 1 + usize::from(inputs.transform == Transform::Hartley);
+        let decays = decays(terms, channel, outputs, sorted);
+        let (period, constant) = (2 * outputs.modes(), usize::from(!inputs.is(Transform::Sine)));
+        let step = 1 + usize::from(inputs.is(Transform::Hartley));
         let waves = [0, 1].map(|side| {
             let wave = |&mode: &usize| {
                 let number = bases[side].numbers[mode];
@@ -131,18 +83,14 @@ impl Entries<13> for OfWaves {
         Variance::new(0.0, &[&output.decay, &input.decay, &self.by_lag[lag], &widening, &skew, &diagonal])
     }
 
-    fn height(&self, reach: f64) -> usize {
-        reach as usize + 1
-    }
-
-    fn columns(&self, rows: &Range<usize>, reach: f64) -> Vec<usize> {
-        around([rows.start, rows.end - 1].map(|j| j as f64 + 0.5), reach, self.waves[0].len())
+    fn columns(&self, rows: &[usize], reach: f64) -> Vec<usize> {
+        around([rows[0], rows[rows.len() - 1]].map(|j| j as f64 + 0.5), reach, self.waves[0].len())
     }
 }
 
 /// ln σ²_jk is a band in the signed lag from a delay, and for each of the two points a trend along the curve and a power
 /// of its own variance. The diagonal has a factor of its own, and so has the half that a causal operator leaves empty.
-struct OfPoints {
+pub(super) struct OfPoints {
     points: [Vec<[Feature; 3]>; 2],
     /// The input points for each output point.
     stretch: f64,
@@ -153,7 +101,11 @@ struct OfPoints {
 }
 
 impl OfPoints {
-    fn new(terms: &mut Terms, Channel { inputs, energy, ln_share, .. }: &Channel, sorted: &Sorted) -> Self {
+    pub fn new(
+        terms: &mut Terms,
+        Channel { inputs, energy, ln_share, .. }: &Channel,
+        sorted: &Sorted,
+    ) -> Self {
         let mut side = |energies: &ArrayRef1<f64>| {
             let (trend, power) = (terms.curve((0.0, 1.0), 0.5, 3.0, 5.0, |_| 0.0), terms.value(0.0, 1.0));
             let point = |(at, &ln): (usize, &f64)| {
@@ -197,9 +149,9 @@ impl Entries<10> for OfPoints {
         (reach / self.stretch) as usize + 1
     }
 
-    fn columns(&self, rows: &Range<usize>, reach: f64) -> Vec<usize> {
+    fn columns(&self, rows: &[usize], reach: f64) -> Vec<usize> {
         around(
-            [rows.start, rows.end - 1].map(|j| (j as f64 + 0.5) * self.stretch - self.delay),
+            [rows[0], rows[rows.len() - 1]].map(|j| (j as f64 + 0.5) * self.stretch - self.delay),
             reach,
             self.points[0].len(),
         )
