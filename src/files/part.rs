@@ -55,6 +55,12 @@ impl Part {
         let of_header = data.grid.take().map(|grid| (grid, false)).or_else(of_names);
         let of_header = of_header.map(|(points, is_dated)| Support::Line(points, is_dated));
         let support = points.or(of_header.as_ref().map(|own| (&*data.path, own)));
+        let summary = match support {
+            Some((_, Support::Mesh(mesh))) => {
+                format!("{}; on {mesh}", summary.replacen("curve", "function", 1))
+            }
+            _ => summary,
+        };
         let channel = |name: &str, values: ndarray::ArrayViewD<f64>| {
             let mut channel = Channel::new(name, &values)?;
             if let Some((path, support)) = support {

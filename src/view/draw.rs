@@ -174,7 +174,8 @@ impl Canvas<'_, '_> {
         let element = |(address, (x, width)): (String, Point)| {
             let ((x, y), width, height) = (self.pixel((x, TOP)), width * ZOOM, (BOTTOM - TOP) * ZOOM);
             format!(
-                "<image x=\"{x}\" y=\"{y}\" width=\"{width:.0}\" height=\"{height}\" preserveAspectRatio=\"none\" style=\"image-rendering:pixelated\" href=\"{address}\"/>\n"
+                "<image x=\"{x}\" y=\"{y}\" width=\"{width:.0}\" height=\"{height}\" preserveAspectRatio=\"none\" style=\"image-rendering:{}\" href=\"{address}\"/>\n",
+                image.rendering()
             )
         };
         image.addresses().into_iter().zip([(left, right - left), (right + 10.0, 11.0)]).map(element).collect()

@@ -9,7 +9,7 @@ use crate::numerics::nearest::{Nearest, extents};
 use ndarray::{Array1, Array2, ArrayRef1, ArrayView1, ArrayViewD, Ix2};
 
 /// Point sources are put at these shares of the two sides of the picture.
-const SOURCES: [[f64; 2]; 3] = [[0.5, 0.5], [0.25, 0.25], [0.85, 0.7]];
+const SOURCES: [[f64; 2]; 3] = [[0.65, 0.4], [0.25, 0.25], [0.4, 0.8]];
 
 /// How values become colours.
 #[derive(Clone, Copy)]
@@ -129,8 +129,11 @@ impl Model {
     pub(super) fn sources(&self, input: usize) -> Vec<(String, usize)> {
         let layout = &self.inputs()[input];
         let (positions, axes) = (layout.grid.positions(&layout.grid), layout.shape().len());
-        let is_inside =
-            |own: &(usize, _)| layout.shape() != self.output().shape() || self.was_measured(own.0);
+        // A source beside a boundary that is held at zero has hardly a response to show.
+        let is_inside = |&(point, _): &(usize, _)| match layout.mesh() {
+            Some(mesh) => !mesh.neighbours()[point].iter().any(|&other| mesh.is_on_boundary(other)),
+            None => layout.shape() != self.output().shape() || self.was_measured(point),
+        };
         let nearest = Nearest::new(positions.iter().copied().enumerate().filter(is_inside));
         let (extents, depth) =
             (extents(positions.into_iter()), layout.mesh().map_or(if axes == 3 { 0 } else { 2 }, depth_axis));
@@ -140,7 +143,7 @@ impl Model {
             let place = std::array::from_fn(|axis| {
                 extents[axis][0] + shares[axis] * (extents[axis][1] - extents[axis][0])
             });
-            let point = nearest.to(place).next().unwrap_or(0);
+            let point = nearest.to(place).next().unwrap_or((first * layout.points() as f64) as usize);
             let place = match (layout.mesh(), layout.coordinates()) {
                 (Some(mesh), _) => mesh.points().row(point).iter().map(|&own| number(own, 2)).collect(),
                 (_, Some(all)) => vec![layout.spell(all[point])],

@@ -54,6 +54,11 @@ impl Image {
         Self { values, edges: Some(edges), ..self }
     }
 
+    /// How a browser should scale it. Cells stay sharp, but lines would break up.
+    pub(super) fn rendering(&self) -> &'static str {
+        if self.edges.is_some() { "auto" } else { "pixelated" }
+    }
+
     /// The values, and the colour bar, as data addresses.
     pub(super) fn addresses(&self) -> [String; 2] {
         let (low, high) = self.colours.range(std::iter::empty());

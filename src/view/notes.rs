@@ -13,12 +13,12 @@ fn counted(count: usize, thing: &str) -> String {
 
 fn boundaries(layout: &Layout) -> String {
     let place = |(at, condition): (usize, String)| match layout.mesh() {
-        Some(_) => format!("on the boundary, {condition}"),
+        Some(_) => condition,
         None if at < layout.shape().len() => format!("along axis {}, {condition}", at + 1),
         None => format!("at the edge of the mask, {condition}"),
     };
     let all = Vec::from_iter(layout.boundaries().into_iter().enumerate().map(place));
-    format!("The waves that suit {} best are: {}", layout.name, all.join("; "))
+    format!("The boundary values that suit {} best: {}", layout.name, all.join("; "))
 }
 
 impl Fit {

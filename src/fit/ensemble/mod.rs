@@ -49,8 +49,13 @@ pub(super) fn train<'a>(
     };
     let mut working = Working::first(task, rows);
     let mut trained = fit_all(&working, progress)?;
+    let mut last = None;
     for round in 0..if task.has_gaps() { ROUNDS } else { 0 } {
         let Some(leader) = gaps::leader(task, rows, &trained.0, round == 0) else { break };
+        // A turn on a field takes seconds, and a leader that has had all of its own gains little from more.
+        if last.replace(leader) == Some(leader) && !task.outputs.domain.0[0].is_curve() {
+            break;
+        }
         let Ok(Some(better)) = survive(working.improve(task, rows, task.candidates[leader]))? else { break };
         working = better;
         trained = fit_all(&working, &Progress::default())?;

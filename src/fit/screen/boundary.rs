@@ -4,6 +4,7 @@
 use crate::Result;
 use crate::fit::data::Data;
 use crate::fit::screen::cells::Cells;
+use crate::numerics::Transform;
 use crate::numerics::linalg::{Cholesky, dot, standard};
 use crate::space::{Boundary, Domain, Ends, Expansion, Functions, Grid, Laplacian, Mesh, Waves};
 use ndarray::{Array1, Array2};
@@ -21,6 +22,8 @@ const MODES: usize = 300;
 const TRIAL_MODES: usize = 64;
 /// Points that are never measured, or never change, are a mask if they are this share of the inside of a grid.
 const MASK: f64 = 0.01;
+/// The mask is blurred over this much of a half cycle, a twelfth of the domain. A sharper edge would spill into fast waves.
+const TAPER: f64 = 0.26;
 
 impl Data {
     /// Gives each field the waves that suit it. `suspects` are left out of the choice.
@@ -32,7 +35,7 @@ impl Data {
         let rows = Vec::from_iter((0..count).map(|at| at * self.rows.len() / count));
         let [inputs, output] = self.without(suspects).map(|side| side.select(&rows).channels());
         let mut choice = Choice::new([output, inputs].concat());
-        choice.ends();
+        choice.grids = choice.tapered().ends();
         choice.meshes()?;
         choice.mask()?;
 
@@ -46,6 +49,7 @@ impl Data {
 }
 
 /// The output, and then each input channel.
+#[derive(Clone)]
 struct Choice {
     grids: Vec<Grid>,
     /// About their mean, with a first guess in their gaps.
@@ -79,9 +83,36 @@ impl Choice {
         (0..self.grids.len()).filter(|&at| !self.grids[at].is_covariate && wanted(&self.grids[at])).collect()
     }
 
+    /// Whether the output is an image or a volume with a mask.
+    fn is_masked(&self) -> bool {
+        let grid = &self.grids[0];
+        let is_inner = |&point: &usize| {
+            grid.indices(point).iter().zip(grid.shape()).all(|(&at, length)| at > 0 && at + 1 < *length)
+        };
+        let masked = (0..grid.points()).filter(is_inner).filter(|&point| !self.is_inside[point]).count();
+        grid.shape().len() > 1 && masked as f64 >= MASK * grid.points() as f64
+    }
+
+    /// The same with functions that fade smoothly into the mask. The first guesses there would speak for other ends than the
+    /// measured values do.
+    fn tapered(&self) -> Self {
+        let mut own = self.clone();
+        if self.is_masked() {
+            let cosines = Expansion::new(Transform::Cosine, &self.grids[0].clone().into());
+            let outside = Array1::from_iter(self.is_inside.iter().map(|&inside| f64::from(!inside)));
+            let blurred = cosines.one(Expansion::coefficients, &outside)
+                * (-0.5 * (&cosines.numbers * TAPER).pow2()).exp();
+            let window = (-8.0 * cosines.one(Expansion::values, &blurred)).exp();
+            self.those(|grid| grid.shape() == cosines.domain.shape())
+                .into_iter()
+                .for_each(|at| own.values[at] *= &window);
+        }
+        own
+    }
+
     /// Axis by axis: first for the output together with the inputs that are akin to it, and then for each input alone,
     /// since a derivative turns sines into cosines.
-    fn ends(&mut self) {
+    fn ends(mut self) -> Vec<Grid> {
         for at in self.those(Grid::has_ends) {
             self.grids[at] = self.grids[at].with_ends(&self.grids[at].all_ends());
         }
@@ -109,6 +140,7 @@ impl Choice {
                 self.grids = best(all.map(attempt).collect());
             }
         }
+        self.grids
     }
 
     /// The output's mesh may be free, zero, or zero where its boundary shows only noise. Another mesh follows it.
@@ -151,17 +183,13 @@ impl Choice {
     /// The eigenvectors of the points inside the output's mask, for it and for the inputs of its shape.
     fn mask(&mut self) -> Result<()> {
         let grid = &self.grids[0];
-        let is_inner = |&point: &usize| {
-            grid.indices(point).iter().zip(grid.shape()).all(|(&at, length)| at > 0 && at + 1 < *length)
-        };
-        let masked = (0..grid.points()).filter(is_inner).filter(|&point| !self.is_inside[point]).count();
-        if grid.shape().len() == 1 || (masked as f64) < MASK * grid.points() as f64 {
+        if !self.is_masked() {
             return Ok(());
         }
         let ((laplacian, all), group) =
             (Laplacian::of_mask(grid, &self.is_inside), self.those(|own| own.shape() == grid.shape()));
-        let outside = Array1::from_iter(self.is_inside.iter().map(|&inside| f64::from(inside)));
-        group.iter().for_each(|&at| self.values[at] *= &outside);
+        let inside = Array1::from_iter(self.is_inside.iter().map(|&inside| f64::from(inside)));
+        group.iter().for_each(|&at| self.values[at] *= &inside);
         if !laplacian.free(&all[0]).is_empty() {
             self.region(&laplacian, all, &group)?;
         }

@@ -44,6 +44,17 @@ impl PartialEq for Mesh {
     }
 }
 
+impl std::fmt::Display for Mesh {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.cells().dim() {
+            (0, _) => write!(f, "a cloud of dimension {}", self.laplacian().dimension),
+            (count, corners) => {
+                write!(f, "a mesh of {count} {}", ["segments", "triangles", "tetrahedra"][corners - 2])
+            }
+        }
+    }
+}
+
 impl Mesh {
     /// `points` has two or three coordinates in each row. A row of `cells` has the corners of a segment, a triangle, a
     /// quadrilateral in the plane, or a tetrahedron, counted from 0 or from 1.

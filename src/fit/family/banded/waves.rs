@@ -4,12 +4,13 @@
 //! largest where j − k is short, whatever the rank of either mode.
 
 use super::decays;
-use crate::fit::family::blocks::{Channel, Entries, Sorted, around};
+use crate::fit::family::blocks::{Channel, Entries, Kin, Sorted, around};
 use crate::fit::family::{POINT_REACH, relative_logarithms};
 use crate::fit::prior::{Curve, Feature, NONE, Terms, Variance};
 use crate::numerics::nearest::{Nearest, Point, length};
 use crate::space::Expansion;
 use ndarray::{Array1, Array2, Axis, s};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 /// For one, two and three axes: each lag that is shorter than this along all of them has a factor of its own.
@@ -23,6 +24,8 @@ struct Wave {
     /// Its wave vector in steps of the output's basis, or only its length.
     place: Point,
     decay: [Feature; 2],
+    /// The same in whole steps and with its signs, or else its rank.
+    label: [i64; 3],
 }
 
 /// What j − k means.
@@ -57,6 +60,10 @@ pub(super) struct OfWaves {
     /// Where both sides have the same eigenvectors: a curve, and the logarithms of their overlaps.
     overlaps: Option<(Curve, Array2<f64>)>,
     nearest: Nearest,
+    /// The rank of each label, on either side.
+    ranks: [HashMap<[i64; 3], usize>; 2],
+    /// From a label to those next to it.
+    shifts: Vec<[i64; 3]>,
 }
 
 impl OfWaves {
@@ -74,21 +81,28 @@ impl OfWaves {
         let steps: Point = std::array::from_fn(|axis| if is_periodic(axis) { 2.0 } else { 1.0 });
         let waves = [0, 1].map(|side| {
             let (modes, places) = (bases[side], bases[side].places());
-            let wave = |&mode: &usize| {
+            let wave = |(rank, &mode): (usize, &usize)| {
                 let (number, own) = (modes.numbers[mode], places[mode]);
                 let place = match lag {
                     Lag::Vector => std::array::from_fn(|axis| own[axis].abs() / steps[axis]),
                     Lag::Mirrored => own.map(|own| own / 2.0),
                     _ => [length(own), 0.0, 0.0],
                 };
+                let label = match lag {
+                    Lag::Vector | Lag::Mirrored => {
+                        std::array::from_fn(|axis| (own[axis] / steps[axis]) as i64)
+                    }
+                    _ => [rank as i64, 0, 0],
+                };
                 Wave {
                     ln: number.ln(),
                     narrowing: number.powf(-0.25),
                     place,
+                    label,
                     decay: decays[side].at(number.ln()),
                 }
             };
-            Vec::from_iter(modes.order[..modes.resolved()].iter().map(wave))
+            Vec::from_iter(modes.order[..modes.resolved()].iter().enumerate().map(wave))
         });
 
         let lags = (0.0, outputs.ln_range().1);
@@ -118,6 +132,8 @@ impl OfWaves {
         let rest = rest(terms, channel, outputs, sorted);
         let fall = if overlaps.is_some() { 1.5 } else { fall };
         Self {
+            ranks: waves.each_ref().map(|side| side.iter().map(|wave| wave.label).zip(0..).collect()),
+            shifts: shifts(axes),
             overlaps,
             rest,
             nearest: Nearest::new(waves[0].iter().map(|wave| wave.place.map(f64::abs)).enumerate()),
@@ -131,6 +147,14 @@ impl OfWaves {
             lag,
         }
     }
+}
+
+/// The steps to the nearest eight labels along one or two axes, and to eighteen along three.
+fn shifts(axes: usize) -> Vec<[i64; 3]> {
+    let (all, longest) =
+        ((0..729).map(|at: i64| [at % 9 - 4, at / 9 % 9 - 4, at / 81 - 4]), if axes == 1 { 16 } else { 2 });
+    let is_near = |shift: &[i64; 3]| (1..=longest).contains(&shift.iter().map(|own| own * own).sum::<i64>());
+    all.filter(|shift| shift[axes..].iter().all(|&own| own == 0)).filter(is_near).collect()
 }
 
 /// The terms of the rows past the eigenvectors. At the start a hundredth of their variance is signal.
@@ -185,6 +209,22 @@ impl Entries<23> for OfWaves {
             0.0,
             &[&output.decay, &input.decay, &band, &widening, &skew, &own, &overlap, by_axis.as_flattened()],
         )
+    }
+
+    fn kin(&self, j: usize, k: usize) -> Option<Kin> {
+        let (output, input) =
+            (self.waves[1].get(j).filter(|_| self.lag != Lag::Frequencies)?.label, self.waves[0][k].label);
+        let entry = |output, input| Some((*self.ranks[1].get(&output)?, *self.ranks[0].get(&input)?));
+        let transpose = |output, input| if output == input { None } else { entry(input, output) };
+        let neighbour = |shift: &[i64; 3]| {
+            // Along a periodic axis, a wave near −j moves the other way.
+            let sign = |axis: usize| if output[axis] * input[axis] < 0 { -1 } else { 1 };
+            let input = std::array::from_fn(|axis| input[axis] + sign(axis) * shift[axis]);
+            let output = std::array::from_fn(|axis| output[axis] + shift[axis]);
+            Some((entry(output, input)?, transpose(output, input)))
+        };
+        let neighbours = self.shifts.iter().filter_map(neighbour).collect();
+        Some(Kin { kind: usize::from(output == input), transpose: transpose(output, input), neighbours })
     }
 
     /// The nearest wave vectors, and the slowest waves, which carry most of an input and reach far past a rough coefficient.

@@ -1,6 +1,6 @@
 //! One prior over all input channels: each function has its own copy of a family's terms, and each covariate a level.
 
-use super::Sorted;
+use super::{Kin, Sorted};
 use crate::fit::family::{Bases, relative_logarithms};
 use crate::fit::prior::{Feature, Terms, Variance};
 use crate::space::Expansion;
@@ -18,6 +18,11 @@ pub trait Entries<const N: usize>: Sync {
 
     /// The columns that act on these rows, in order.
     fn columns(&self, rows: &[usize], reach: f64) -> Vec<usize>;
+
+    /// The entries that may resemble this one. Their kinds are 0 and 1.
+    fn kin(&self, _j: usize, _k: usize) -> Option<Kin> {
+        None
+    }
 }
 
 /// One input channel of a sample, in the order of frequency.
@@ -109,5 +114,19 @@ impl<E: Entries<N>, const N: usize> Entries<N> for Channels<E> {
             Kind::Covariate(_) => Vec::from_iter(columns.clone()),
         };
         self.channels.iter().flat_map(own).collect()
+    }
+
+    fn kin(&self, j: usize, k: usize) -> Option<Kin> {
+        let (columns, Kind::Function(entries)) = &self.channels[self.owners[k]] else { return None };
+        let (Kin { kind, transpose, neighbours }, moved) =
+            (entries.kin(j, k - columns.start)?, |(j, k)| (j, columns.start + k));
+        Some(Kin {
+            kind: 2 * self.owners[k] + kind,
+            transpose: transpose.map(moved),
+            neighbours: neighbours
+                .into_iter()
+                .map(|(own, transpose)| (moved(own), transpose.map(moved)))
+                .collect(),
+        })
     }
 }

@@ -1,8 +1,9 @@
 //! Tuning a prior that gives each entry a variance of its own, and conditioning on it.
 
 use super::channels::Channels;
-use super::layout::{active, layout};
-use super::{Block, Blocks, Channel, Entries, is_local, solve};
+use super::draft::Draft;
+use super::layout::layout;
+use super::{Blocks, Channel, Entries, kin};
 use crate::Result;
 use crate::fit::family::{Bases, Fitted, are_curves, unit_gain};
 use crate::fit::prior::{Joint, NoiseTerms, Regression, Terms, Variance, representatives, tune};
@@ -92,40 +93,33 @@ pub(in crate::fit::family) fn fit<E: Entries<N>, const N: usize>(
     let tuned = tune(&terms, &regressions)?;
     let (parameters, noise) = (&tuned.parameters, noise.at(&tuned.parameters));
 
-    // A block, and each of its rows' misfit and expected signal.
-    let condition = |(rows, columns): &(Vec<usize>, Vec<usize>)| {
+    let prior_of = |(rows, columns): &(Vec<usize>, Vec<usize>)| {
         let variance = |(j, k): (usize, usize)| entries.variance(rows[j], columns[k]).at(parameters);
-        let mut prior = fixed(rows, columns)?
+        let variances = fixed(rows, columns)?
             .unwrap_or_else(|| Array2::from_shape_fn((rows.len(), columns.len()), variance));
-        let (outputs, mut columns) = (Vec::from_iter(rows.iter().map(|&j| to.order[j])), columns.clone());
-        let (targets, noise) = (gathered(&sorted.outputs, rows), noise.select(Axis(0), &outputs));
-        let energy = sorted.energy.select(Axis(0), &columns);
-        let signals = prior.dot(&energy) / sample.freedom;
-        if are_fields {
-            let kept = active(&prior, &energy, &noise);
-            (prior, columns) = (gathered(&prior, &kept), kept.iter().map(|&k| columns[k]).collect());
-        }
-        if columns.is_empty() {
-            return Ok(None);
-        }
-        let own = inputs_of(&columns);
-        let pairs = [own.view(), targets.view()];
-        let mean = match sample.prior {
-            Some(_) => solve::exact(pairs, &prior, &noise)?,
-            None => solve::mean(pairs, &prior, &noise, sample.freedom, is_local(bases))?,
-        };
-        let residuals = energies(&(product(own.view(), mean.t()) - &targets)) / noise;
-        let sizes = (mean.pow2() / (&prior + f64::MIN_POSITIVE)).sum_axis(Axis(1));
-        let inputs = columns.iter().map(|&k| from.order[k]).collect();
-        Ok(Some((Block { outputs, inputs, mean, prior }, residuals + sizes, signals)))
+        let noise = rows.iter().map(|&j| noise[to.order[j]]).collect();
+        let draft = Draft::new(sorted, rows, columns, variances, noise);
+        Ok(if are_fields { draft.pruned(sorted) } else { draft })
     };
+    let mut drafts = layout.par_iter().map(prior_of).collect::<Result<Vec<_>>>()?;
+    drafts.retain(|draft| !draft.columns.is_empty());
+    let mut informed = vec![Vec::new(); to.modes()];
+    if are_fields && !to.is_grid() {
+        let mut messages = vec![Vec::new(); to.modes()];
+        let found: Vec<_> = drafts.par_iter().map(|draft| draft.messages(sorted, sample.freedom)).collect();
+        drafts
+            .iter()
+            .flat_map(|draft| &draft.rows)
+            .zip(found.into_iter().flatten())
+            .for_each(|(&j, own)| messages[j] = own);
+        informed = kin::priors(&entries, &messages);
+    }
+    let solved = drafts.into_par_iter().map(|draft| draft.solve(sample, bases, sorted, &informed));
     let (mut blocks, mut misfits, mut expected) =
         (Vec::new(), &colour * sample.freedom / &noise, noise.clone());
-    for (block, own, signals) in
-        layout.par_iter().map(condition).collect::<Result<Vec<_>>>()?.into_iter().flatten()
-    {
+    for (block, own, signals) in solved.collect::<Result<Vec<_>>>()? {
         for (at, &mode) in block.outputs.iter().enumerate() {
-            (misfits[mode], expected[mode]) = (own[at], expected[mode] + signals[at]);
+            (misfits[mode], expected[mode]) = (own[at], expected[mode] + signals[at] / sample.freedom);
         }
         blocks.push(block);
     }

@@ -4,7 +4,6 @@ use super::Entries;
 use crate::fit::family::{Bases, are_curves};
 use crate::fit::sample::Sample;
 use crate::numerics::nearest::{Nearest, Point, centroid, extents};
-use ndarray::{Array1, Array2};
 use std::ops::Range;
 
 /// The band of the mode of rank r reaches this many modes over r to either side. On the grid r is the number of points.
@@ -91,17 +90,4 @@ pub fn around(
     columns.sort_unstable();
     columns.dedup();
     columns
-}
-
-/// The columns of a block that are *active* in some row. Either all the pairs together could just see one above the noise,
-/// or its prior is among the row's largest, and so would matter for other inputs than these.
-pub(super) fn active(prior: &Array2<f64>, energy: &Array1<f64>, noise: &Array1<f64>) -> Vec<usize> {
-    let mut is_active = vec![false; energy.len()];
-    for (prior, noise) in prior.rows().into_iter().zip(noise) {
-        let (seen, large) = (0.01 * noise, 0.1 * prior.fold(0.0, |most: f64, &own| most.max(own)));
-        let columns = is_active.iter_mut().zip(prior).zip(energy);
-        columns
-            .for_each(|((is_active, &prior), energy)| *is_active |= prior * energy > seen || prior > large);
-    }
-    (0..energy.len()).filter(|&k| is_active[k]).collect()
 }

@@ -1,12 +1,15 @@
 //! The posterior (4.3) under any prior, on blocks of neighbouring modes, so that no large operator is ever dense.
 
 mod channels;
+mod draft;
 mod fit;
+mod kin;
 mod layout;
 mod solve;
 
 pub(super) use channels::{Channel, Entries};
 pub(super) use fit::{Sorted, fit};
+pub(super) use kin::Kin;
 pub(super) use layout::{around, entries};
 
 use super::{Bases, CURVE_MODES, Posterior, Signals, are_curves};
