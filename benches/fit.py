@@ -121,8 +121,8 @@ def large(folder: Path) -> None:
     rng = np.random.default_rng(0)
     matrix = sets.operators("standard")["darcy"][0]
     curves = [sets.inputs(rng, "pinned", count, 1) for count in (1_000, 10_000, 100_000)]
-    images = rng.standard_normal((200, 128, 128))
-    for x, y in [*((x, x @ matrix.T) for x in curves), (images, images + np.roll(images, (2, 3), (1, 2)))]:
+    for x in curves:
+        y = x @ matrix.T
         y = y + 0.05 * y.std() * rng.standard_normal(y.shape)
         run = fit(x, y, folder)
         applied = oplearn("predict fit/model.npz x.npy --out mean.npy --upper upper.npy", folder)

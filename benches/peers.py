@@ -1,4 +1,4 @@
-"""What a user of NumPy, SciPy, scikit-learn or scikit-fda would run instead of oplearn."""
+"""What a user of NumPy, SciPy, scikit-learn, scikit-fda or neuraloperator would run instead of oplearn."""
 
 import time
 from collections.abc import Callable
@@ -84,3 +84,29 @@ def fpls(x: Array, y: Array) -> Predictor:
 
     most = min(np.linalg.matrix_rank(x - x.mean(0)), len(x) * 4 // 5 - 2)
     return train(x, y, min((count for count in (1, 2, 3, 5, 8, 12, 15) if count <= most), key=held_out_error))
+
+
+def network(x: Array, y: Array, new_x: Array) -> tuple[list[Array], float]:
+    """A Fourier neural operator in one untuned configuration: its predictions at 12 stages, and its processor time."""
+    import torch
+    from neuralop.models import FNO
+
+    steps, batch, spread = 3000, 10, y.std()
+    scaled = (x / x.std(), y / spread, new_x / x.std())
+    inputs, outputs, new = (torch.tensor(own, dtype=torch.float32)[:, None] for own in scaled)
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    model = FNO(n_modes=(16, 16), in_channels=1, out_channels=1, hidden_channels=32, domain_padding=0.125)
+    optimiser = torch.optim.AdamW(model.parameters(), lr=5e-3, weight_decay=1e-4)
+    schedule, stages, seconds = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps), [], 0.0
+    for step in range(1, steps + 1):
+        start, rows = time.process_time(), torch.randperm(len(x))[:batch]
+        optimiser.zero_grad()
+        (model(inputs[rows]) - outputs[rows]).flatten(1).norm(dim=1).mean().backward()
+        optimiser.step()
+        schedule.step()
+        seconds += time.process_time() - start
+        if step % 250 == 0:
+            with torch.no_grad():
+                stages.append(model(new)[:, 0].numpy() * spread)
+    return stages, seconds

@@ -4,7 +4,7 @@ use super::records::Records;
 use super::{Options, dates};
 use crate::fit::Mesh;
 use crate::{Error, Result};
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1, s};
 use std::path::Path;
 
 /// What a file of coordinates holds.
@@ -55,6 +55,12 @@ pub fn read_cells(path: impl AsRef<Path>) -> Result<Array2<usize>> {
 /// counts up beside several others, as neither a coordinate nor a corner does.
 fn table(path: &Path) -> Result<(Records<'_>, Vec<Vec<String>>)> {
     let mut records = Records::read(path, &Options::default())?;
+    // A first row of 0, 1, … may be the header that pandas makes up. But pandas gives coordinates a decimal point.
+    let is_whole = |cell: &String| cell.parse::<i64>().is_ok();
+    let has_numbers = records.picks.is_none() && records.names.as_ref().is_some_and(|names| names.iter().all(is_whole));
+    if has_numbers && records.columns.iter().flatten().any(is_whole) {
+        records.unname();
+    }
     let (mut columns, names) =
         (std::mem::take(&mut records.columns), records.names.clone().unwrap_or_default());
     let counts_from =
@@ -84,6 +90,20 @@ fn numbers(
         *value = own.ok_or_else(|| records.fault(row, format!("`{cell}` is not {what}")))?;
     }
     Ok(all)
+}
+
+/// The mesh of these cells. A first one of 0, 1, … is a header, unless it joins the others along a side and overlaps none.
+fn mesh(nodes: &Array2<f64>, corners: &Array2<usize>) -> Result<Mesh> {
+    let (width, others) = (corners.ncols(), corners.slice(s![1.., ..]));
+    let whole = Mesh::new(nodes, corners);
+    if others.is_empty() || !corners.row(0).iter().copied().eq(0..width) {
+        return whole;
+    }
+    let shares_a_side = |cell: ArrayView1<usize>| cell.iter().filter(|&&corner| corner < width).count() >= (width - 1).min(nodes.ncols());
+    match whole {
+        Ok(whole) if others.rows().into_iter().any(shares_a_side) => Ok(whole),
+        whole => Mesh::new(nodes, &others).or(whole),
+    }
 }
 
 /// Where the functions of a file lie.
@@ -120,7 +140,7 @@ pub(super) fn supports(points: &[&Path], cells: &[std::path::PathBuf]) -> Result
         };
         let fault =
             |problem| Error::file(path, format!("with the points in {}: {problem}", points[at].display()));
-        meshes[at] = Some(Mesh::new(nodes, &corners).map_err(fault)?);
+        meshes[at] = Some(mesh(nodes, &corners).map_err(fault)?);
     }
     let support = |((own, mesh), path): ((Points, Option<Mesh>), &&Path)| match (own, mesh) {
         (Points::Line(points, is_dated), _) => Ok(Support::Line(points, is_dated)),

@@ -80,6 +80,12 @@ impl<'a> Records<'a> {
         Ok(Self { path, picks, names, columns, lines, decimal: mark })
     }
 
+    /// Takes the header as the first row of values after all.
+    pub fn unname(&mut self) {
+        self.columns.iter_mut().zip(self.names.take().unwrap_or_default()).for_each(|(column, cell)| column.insert(0, cell));
+        self.lines.insert(0, self.lines[0] - 1);
+    }
+
     /// A cell's value, NaN for a gap, or `None` for a word.
     pub fn value(&self, cell: &str) -> Option<f64> {
         // A workbook's numbers have a point, whatever its text has.

@@ -56,7 +56,7 @@ impl Basis {
             Self::Sine | Self::Cosine | Self::Fourier => grids().all(|grid| grid.mesh.is_none()),
             Self::Grid | Self::Principal => true,
             Self::Laplacian => grids().any(|grid| !grid.is_curve()),
-            Self::Masked => outputs.0[0].mesh.is_none() && outputs.0[0].modes.is_some(),
+            Self::Masked => outputs.0[0].is_masked(),
         }
     }
 

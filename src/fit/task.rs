@@ -119,6 +119,15 @@ impl<'a> Task<'a> {
         self.units.iter().flat_map(|units| &units.counts).any(|&count| count < self.count() as f64)
     }
 
+    /// Whether a candidate gains by better guesses in the gaps. The modes of a mask owe nothing to the points that are never
+    /// measured. And where the inputs are unknown there too, that costs any candidate more than a guess does.
+    pub fn sees_gaps(&self, candidate: Candidate) -> bool {
+        let is_scattered = |&count: &f64| count > 0.0 && count < self.count() as f64;
+        let unseen = |units: &Units| units.counts.iter().filter(|&&count| count == 0.0).count();
+        let is_shared = self.outputs.domain.0[0].is_masked() && unseen(&self.units[0]) >= unseen(&self.units[1]);
+        candidate.basis != Basis::Masked && !is_shared || self.units.iter().flat_map(|units| &units.counts).any(is_scattered)
+    }
+
     pub fn dependence(&self) -> Dependence<'_> {
         match self.gap {
             _ if self.correlation == 0.0 => Dependence::None,

@@ -137,6 +137,10 @@ impl Gaussian {
 
     pub(super) fn precision(&self) -> Precision<'_> {
         let shares = (&self.strengths / (1.0 + &self.strengths)).sqrt().insert_axis(Axis(1));
+        let pulls = self.cosines.values(&(&self.directions * &shares / self.spectrum.sqrt()));
+        if self.grid().mesh.is_some() {
+            return Precision { law: self, pulls, table: Array1::zeros(0) };
+        }
         // A function of the cosines' frequencies, mirrored, is one of the Fourier frequencies of a grid twice as long.
         let doubled = Grid::new(&self.grid().shape().iter().map(|n| 2 * n).collect::<Vec<_>>()).into();
         let fourier = Expansion::new(Transform::Hartley, &doubled);
@@ -147,7 +151,7 @@ impl Gaussian {
             fourier.one(Expansion::values, &fourier.waves().into_iter().map(mirrored).collect::<Array1<_>>());
         Precision {
             law: self,
-            pulls: self.cosines.values(&(&self.directions * &shares / self.spectrum.sqrt())),
+            pulls,
             table: table / (doubled.points() as f64).sqrt(),
         }
     }

@@ -102,6 +102,10 @@ impl Grid {
             .collect()
     }
 
+    pub fn is_masked(&self) -> bool {
+        self.mesh.is_none() && self.modes.is_some()
+    }
+
     pub fn is_torus(&self) -> bool {
         self.all_ends().iter().all(|&ends| ends == Ends::PERIODIC)
     }

@@ -1,7 +1,7 @@
 //! Long tables, covariates and coordinates, and how several files are joined.
 
 use crate::common::*;
-use oplearn::files::{Dataset, Sources, read_groups, read_pairs, read_points};
+use oplearn::files::{Dataset, Points, Sources, read_groups, read_pairs, read_points};
 use oplearn::fit::Channel;
 
 const VISITS: &str = "id,day,dose,level\nb,7,1.5,10\na,0,2,20\nb,0,2.5,\na,3,3,40\n007,5,4,50\n";
@@ -144,10 +144,10 @@ fn coordinates_are_a_row_or_a_column() {
     for text in ["0,0.5,2\n", "0\n0.5\n2\n", "depth\n0\n0.5\n2\n", ",0\n0,0\n1,0.5\n2,2\n"] {
         assert_eq!(
             read_points(folder.write("points.csv", text)).unwrap(),
-            (vec![0.0, 0.5, 2.0], false),
+            Points::Line(vec![0.0, 0.5, 2.0], false),
             "{text}"
         );
     }
-    assert_refused(read_points(folder.write("points.csv", "a,b\n1,2\n3,4\n")), &["several columns"]);
+    assert_refused(read_points(folder.write("points.csv", "1,2,3,4\n5,6,7,8\n")), &["4 columns"]);
     assert_refused(read_points(folder.write("points.csv", "1\nNA\n3\n")), &["line 2", "no coordinate"]);
 }

@@ -16,7 +16,6 @@ use crate::fit::member::Member;
 use crate::fit::screen::dependence::Dependence;
 use crate::fit::task::Task;
 use crate::fit::{Basis, Candidate, Structure};
-use crate::numerics::linalg::energies;
 use crate::{Error, Result};
 use ndarray::{ArcArray2, Array2, Axis, Zip, s};
 use rayon::prelude::*;
@@ -45,7 +44,7 @@ pub(in crate::fit) struct Working {
 /// measured values decides.
 pub(super) fn leader(task: &Task, rows: &[usize], ensemble: &Ensemble, is_first: bool) -> Option<usize> {
     let (allowed, smooth) = (
-        task.allowed(),
+        Vec::from_iter(task.allowed().into_iter().filter(|&at| task.sees_gaps(task.candidates[at]))),
         Candidate { structure: Structure::Separable, basis: Basis::Cosine, rescaled: false },
     );
     if !task.outputs.are_sparse() {
@@ -127,8 +126,7 @@ impl Working {
         let settled = SETTLED * variance * misses.len() as f64;
         let residuals = &weights * &misses - (&self.outputs - &fitted) / &scale;
         let change = solve(residuals, &weights, |changes| trained.smooth(&coefficients, changes), settled)?;
-        // Where nothing was ever measured the fit settles slowest, and nothing depends on it.
-        let moved = energies(&change).dot(&task.units[1].counts.mapv(|count| f64::from(count > 0.0)));
+        let moved = change.pow2().sum();
         let has_moved = moved > settled || (information / self.information).ln().abs() > 0.1;
         Ok(has_moved.then(|| Self {
             outputs: (fitted + (weights * (misses - &change) + change) * scale).into(),

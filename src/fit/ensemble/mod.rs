@@ -31,13 +31,16 @@ pub(super) fn train<'a>(
     rows: &[usize],
     progress: &Progress,
 ) -> Result<(Ensemble, Vec<Sample<'a>>)> {
-    let fit_all = |working: &Working, progress: &Progress| {
+    let fit_all = |working: &Working, earlier: Option<&Ensemble>, progress: &Progress| {
         let centred = task.centred(rows, &working.outputs, task.dependence());
         let kinds = 1 + usize::from(task.candidates.iter().any(|candidate| candidate.rescaled));
         let samples: Vec<Sample> =
             (0..kinds).map(|kind| task.sample(&centred, kind > 0, working.information)).collect();
         drop(centred);
-        let fits = task.candidates.par_iter().with_max_len(1).map(|&candidate| {
+        let fits = task.candidates.par_iter().enumerate().with_max_len(1).map(|(at, &candidate)| {
+            if let Some(earlier) = earlier.filter(|_| !task.sees_gaps(candidate)) {
+                return Ok(earlier.fits[at].clone());
+            }
             let fit = Trained::new(candidate, &samples[usize::from(candidate.rescaled)], task);
             progress.advance();
             survive(fit)
@@ -48,7 +51,7 @@ pub(super) fn train<'a>(
         ))
     };
     let mut working = Working::first(task, rows);
-    let mut trained = fit_all(&working, progress)?;
+    let mut trained = fit_all(&working, None, progress)?;
     let mut last = None;
     for round in 0..if task.has_gaps() { ROUNDS } else { 0 } {
         let Some(leader) = gaps::leader(task, rows, &trained.0, round == 0) else { break };
@@ -58,7 +61,7 @@ pub(super) fn train<'a>(
         }
         let Ok(Some(better)) = survive(working.improve(task, rows, task.candidates[leader]))? else { break };
         working = better;
-        trained = fit_all(&working, &Progress::default())?;
+        trained = fit_all(&working, Some(&trained.0), &Progress::default())?;
     }
     Ok(trained)
 }

@@ -12,6 +12,7 @@ use crate::{Error, Result};
 use ndarray::{Array1, Array2, Axis};
 use std::sync::Arc;
 
+#[derive(Clone)]
 pub(in crate::fit) struct Trained {
     pub member: Member,
     /// The log marginal likelihood of the pairs, in the data's units.

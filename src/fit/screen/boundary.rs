@@ -4,8 +4,8 @@
 use crate::Result;
 use crate::fit::data::Data;
 use crate::fit::screen::cells::Cells;
-use crate::numerics::Transform;
-use crate::numerics::linalg::{Cholesky, dot, standard};
+use crate::numerics::linalg::{Cholesky, dot, energies, standard};
+use crate::numerics::{Transform, median, normals, stream};
 use crate::space::{Boundary, Domain, Ends, Expansion, Functions, Grid, Laplacian, Mesh, Waves};
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
@@ -14,8 +14,9 @@ use std::sync::Arc;
 
 /// The choice is made on about this many output values, a tenth of a second's work, and on 20 to 100 pairs.
 const VALUES: usize = 1 << 17;
-/// Rarer ends must gain this much log likelihood, times the root of the number of modes. That is about what chance gains.
-const PRICE: f64 = 0.25;
+/// Rarer ends must gain this much log likelihood, times the root of the number of modes. That is about what chance
+/// gains, and under a mask what the slope of its taper does.
+const PRICES: [f64; 2] = [0.25, 4.0];
 /// A region keeps this many eigenvectors, the waves of up to ten cycles across a square.
 const MODES: usize = 300;
 /// Its conditions are compared on this many, which takes a tenth of the time.
@@ -93,6 +94,16 @@ impl Choice {
         grid.shape().len() > 1 && masked as f64 >= MASK * grid.points() as f64
     }
 
+    /// Whether a mask covers most of the output's first or last points along an axis.
+    fn hides_an_end(&self, axis: usize) -> bool {
+        let lines = Vec::from_iter(self.grids[0].lines().filter(|own| own.0 == axis).map(|own| own.1));
+        let is_hidden = |end: usize| {
+            let is_inside = |&&(first, stride, length): &&(usize, usize, usize)| self.is_inside[first + end * stride * (length - 1)];
+            2 * lines.iter().filter(is_inside).count() < lines.len()
+        };
+        self.is_masked() && (is_hidden(0) || is_hidden(1))
+    }
+
     /// The same with functions that fade smoothly into the mask. The first guesses there would speak for other ends than the
     /// measured values do.
     fn tapered(&self) -> Self {
@@ -106,6 +117,11 @@ impl Choice {
             self.those(|grid| grid.shape() == cosines.domain.shape())
                 .into_iter()
                 .for_each(|at| own.values[at] *= &window);
+            // The noise is made good, or a basis would gain by the silence. Most modes hold nothing else.
+            let squares = energies(&cosines.coefficients(&own.values[0])) / own.values[0].nrows() as f64;
+            let noise = median(squares.to_vec()) / window.pow2().mean().expect("some points");
+            let lost = window.mapv(|share| (noise * (1.0 - share * share).max(0.0)).sqrt());
+            own.values[0] += &(normals(self.values[0].dim(), &mut stream(0)) * lost);
         }
         own
     }
@@ -116,6 +132,7 @@ impl Choice {
         for at in self.those(Grid::has_ends) {
             self.grids[at] = self.grids[at].with_ends(&self.grids[at].all_ends());
         }
+        let price = PRICES[usize::from(self.is_masked())];
         let akin =
             self.those(|own| self.grids[0].has_ends() && own.has_ends() && own.is_akin(&self.grids[0]));
         let alone = self.those(Grid::has_ends).into_iter().filter(|&at| at > 0).map(|at| vec![at]);
@@ -132,11 +149,12 @@ impl Choice {
                         grids[at] = grids[at].with_ends(&all);
                     }
                     let is_usual = if follows { ends == now } else { Ends::USUAL.contains(&ends) };
-                    let price = if is_usual { 0.0 } else { PRICE * (grids[0].points() as f64).sqrt() };
+                    let price = if is_usual { 0.0 } else { price * (grids[0].points() as f64).sqrt() };
                     (self.surprise(&grids, Waves::Own, &group) + price, grids)
                 };
-                // An input that follows the output has its points in the same places.
-                let all = Ends::along(shortest).par_iter().filter(|ends| !follows || ends.gap == now.gap);
+                // An input that follows the output has its points in the same places. Nor can they be told behind a mask.
+                let is_settled = follows || group[0] == 0 && self.hides_an_end(axis);
+                let all = Ends::along(shortest).par_iter().filter(|ends| !is_settled || ends.gap == now.gap);
                 self.grids = best(all.map(attempt).collect());
             }
         }

@@ -6,7 +6,7 @@ use crate::numerics::linalg::dot;
 use crate::numerics::nearest::{Point, offset};
 use crate::{Error, Result};
 use ndarray::{Array1, Array2, ArrayRef2};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 /// A cell is flat if its squared measure is below this, in units of its longest side. Rounding leaves about 1e-16.
 const FLAT: f64 = 1e-14;
@@ -33,7 +33,7 @@ pub(super) fn simplices(cells: &ArrayRef2<usize>, nodes: &[Point], axes: usize) 
     );
     let parts: &[&[usize]] =
         if corners == 4 && axes == 2 { &[&[0, 1, 2], &[0, 2, 3]] } else { &[&[0, 1, 2, 3][..corners]] };
-    let (mut all, mut seen, mut uses) = (Vec::new(), HashSet::new(), BTreeMap::new());
+    let (mut all, mut seen, mut uses) = (Vec::new(), HashSet::new(), HashMap::new());
     for (at, cell) in cells.rows().into_iter().enumerate() {
         for part in parts {
             let mut simplex = Vec::from_iter(part.iter().map(|&corner| cell[corner] - first));
@@ -47,16 +47,23 @@ pub(super) fn simplices(cells: &ArrayRef2<usize>, nodes: &[Point], axes: usize) 
             if !seen.insert(simplex.clone()) {
                 continue;
             }
-            // Where cells fill their space, a side lies between two at most.
-            for facet in facets(&simplex).filter(|_| simplex.len() > axes) {
-                let count = uses.entry(facet).or_insert(0);
-                *count += 1;
-                ensure!(*count <= 2, "{}", fault("overlaps others: one of its sides is in three cells"));
+            // Where cells fill their space, each side has one cell at most in front of it, and one behind.
+            let volume = Some(&simplex).filter(|own| own.len() == axes + 1).map(|own| signed_volume(nodes, own));
+            for (skipped, facet) in facets(&simplex).enumerate() {
+                if let Some(other) = volume.and_then(|own| uses.insert((facet, (own > 0.0) == (skipped % 2 == 0)), at + 1)) {
+                    return Err(Error::Data(fault(&format!("overlaps cell {other}; check the corners of both"))));
+                }
             }
             all.extend(simplex);
         }
     }
     Ok(Array2::from_shape_vec((seen.len(), parts[0].len()), all).expect("whole cells"))
+}
+
+/// A multiple of the area of a triangle in the plane, or of the volume of a tetrahedron. Two corners that swap change its sign.
+fn signed_volume(nodes: &[Point], corners: &[usize]) -> f64 {
+    let [a, b, c] = [1, 2, 3].map(|at| corners.get(at).map_or([0.0, 0.0, 1.0], |&own| offset(nodes[corners[0]], nodes[own])));
+    (0..3).map(|at| a[at] * (b[(at + 1) % 3] * c[(at + 2) % 3] - b[(at + 2) % 3] * c[(at + 1) % 3])).sum()
 }
 
 /// The sides of a simplex, each padded to three nodes.
