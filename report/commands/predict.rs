@@ -2,7 +2,7 @@
 
 use super::models;
 use crate::{arguments, terminal};
-use oplearn::files::{self, Data, Points};
+use oplearn::files::{self, Data, Decimal, Points};
 use oplearn::fit::{At, Band, Channel, Extent, Layout, Model};
 use oplearn::ndarray::{ArrayD, Axis};
 use oplearn::{Error, Result};
@@ -30,7 +30,10 @@ pub fn run(arguments: &arguments::Predict) -> Result<()> {
         (sources.options[1], sources.long[1]) = (sources.options[0], sources.long.contains(&true));
         std::mem::swap(&mut sources.inputs, &mut sources.outputs);
     }
-    let (data, at) = (sources.read_for(&models)?, arguments.at.as_deref().map(place).transpose()?);
+    let (data, at) = (
+        sources.read_for(&models)?,
+        arguments.at.as_deref().map(|at| place(at, sources.options[0].decimal)).transpose()?,
+    );
     data.notes.iter().try_for_each(terminal::say)?;
     let (mut given, count) = (if arguments.inverse { data.outputs } else { data.inputs }, data.rows.count());
     let (known, empty): (Vec<usize>, Vec<usize>) =
@@ -72,11 +75,11 @@ pub fn run(arguments: &arguments::Predict) -> Result<()> {
 }
 
 /// What --at names: a file of coordinates, or else a shape such as 64x64, or a list such as 0.5,2.
-fn place(at: &Path) -> Result<At> {
+fn place(at: &Path, decimal: Option<Decimal>) -> Result<At> {
     let text = at.to_str().filter(|_| !at.exists()).unwrap_or_default();
     let shape = text.split(['x', '×']).map(str::parse).collect::<Result<_, _>>().map(At::Shape);
     let points = text.split(',').map(str::parse).collect::<Result<_, _>>().map(At::Points);
-    shape.or(points).or_else(|_| match files::read_points(at)? {
+    shape.or(points).or_else(|_| match files::read_points(at, decimal)? {
         Points::Line(points, _) => Ok(At::Points(points)),
         Points::Nodes(nodes) => Ok(At::Nodes(nodes)),
     })

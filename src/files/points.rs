@@ -1,7 +1,7 @@
 //! Files of coordinates, and of the cells between them.
 
 use super::records::Records;
-use super::{Options, dates};
+use super::{Decimal, Options, dates};
 use crate::fit::Mesh;
 use crate::{Error, Result};
 use ndarray::{Array2, ArrayView1, s};
@@ -16,9 +16,10 @@ pub enum Points {
     Nodes(Array2<f64>),
 }
 
-/// Coordinates: from a vector, from one column or row of a table, or from two or three columns.
-pub fn read_points(path: impl AsRef<Path>) -> Result<Points> {
-    let (records, columns) = table(path.as_ref())?;
+/// Coordinates: from a vector, from one column or row of a table, or from two or three columns. The `decimal` mark is
+/// needed only where the file leaves it open.
+pub fn read_points(path: impl AsRef<Path>, decimal: Option<Decimal>) -> Result<Points> {
+    let (records, columns) = table(path.as_ref(), decimal, 2)?;
     if columns.len() > 1 && columns[0].len() > 1 {
         let nodes = numbers(&records, &columns, "a coordinate", f64::is_finite)?;
         return match nodes.ncols() {
@@ -46,18 +47,19 @@ pub fn read_points(path: impl AsRef<Path>) -> Result<Points> {
 
 /// The corners of a cell in each row, as they are counted in the file.
 pub fn read_cells(path: impl AsRef<Path>) -> Result<Array2<usize>> {
-    let (records, columns) = table(path.as_ref())?;
+    let (records, columns) = table(path.as_ref(), Some(Decimal::Point), 3)?;
     let is_index = |value: f64| value >= 0.0 && value.fract() == 0.0;
     Ok(numbers(&records, &columns, "the index of a point", is_index)?.mapv(|index| index as usize))
 }
 
 /// The columns that the source picks, or else all but one that numbers the rows. That one has no name or is an id, or it
-/// counts up beside several others, as neither a coordinate nor a corner does.
-fn table(path: &Path) -> Result<(Records<'_>, Vec<Vec<String>>)> {
-    let mut records = Records::read(path, &Options::default())?;
+/// counts up beside at `least` so many others, as neither a coordinate nor a corner does.
+fn table(path: &Path, decimal: Option<Decimal>, least: usize) -> Result<(Records<'_>, Vec<Vec<String>>)> {
+    let mut records = Records::read(path, &Options { decimal, ..Options::default() })?;
     // A first row of 0, 1, … may be the header that pandas makes up. But pandas gives coordinates a decimal point.
     let is_whole = |cell: &String| cell.parse::<i64>().is_ok();
-    let has_numbers = records.picks.is_none() && records.names.as_ref().is_some_and(|names| names.iter().all(is_whole));
+    let has_numbers =
+        records.picks.is_none() && records.names.as_ref().is_some_and(|names| names.iter().all(is_whole));
     if has_numbers && records.columns.iter().flatten().any(is_whole) {
         records.unname();
     }
@@ -66,12 +68,11 @@ fn table(path: &Path) -> Result<(Records<'_>, Vec<Vec<String>>)> {
     let counts_from =
         |first: usize| (first..).zip(&columns[0]).all(|(at, cell)| records.value(cell) == Some(at as f64));
     let is_id = |name: &String| ["id", "index", "node", "cell", "element"].contains(&&*name.to_lowercase());
+    let is_numbered = columns.len() > least && columns[0].len() > 4 && (counts_from(0) || counts_from(1));
     if let Some(picks) = records.picks {
         let places = super::matching::picked(picks, &names).map_err(|problem| Error::file(path, problem))?;
         columns = places.into_iter().map(|at| columns[at].clone()).collect();
-    } else if names.len() > 1 && (names[0].is_empty() || is_id(&names[0])) {
-        columns.remove(0);
-    } else if columns.len() > 3 && columns[0].len() > 3 && (counts_from(0) || counts_from(1)) {
+    } else if names.len() > 1 && (names[0].is_empty() || is_id(&names[0])) || is_numbered {
         columns.remove(0);
     }
     Ok((records, columns))
@@ -89,7 +90,8 @@ fn numbers(
         let own = records.value(cell).filter(|&own| is_sound(own));
         *value = own.ok_or_else(|| records.fault(row, format!("`{cell}` is not {what}")))?;
     }
-    Ok(all)
+    // MATLAB keeps a point or a cell in each column.
+    Ok(if all.nrows() <= 4 && all.ncols() > 4 { all.reversed_axes() } else { all })
 }
 
 /// The mesh of these cells. A first one of 0, 1, … is a header, unless it joins the others along a side and overlaps none.
@@ -99,7 +101,9 @@ fn mesh(nodes: &Array2<f64>, corners: &Array2<usize>) -> Result<Mesh> {
     if others.is_empty() || !corners.row(0).iter().copied().eq(0..width) {
         return whole;
     }
-    let shares_a_side = |cell: ArrayView1<usize>| cell.iter().filter(|&&corner| corner < width).count() >= (width - 1).min(nodes.ncols());
+    let shares_a_side = |cell: ArrayView1<usize>| {
+        cell.iter().filter(|&&corner| corner < width).count() >= (width - 1).min(nodes.ncols())
+    };
     match whole {
         Ok(whole) if others.rows().into_iter().any(shares_a_side) => Ok(whole),
         whole => Mesh::new(nodes, &others).or(whole),
@@ -115,8 +119,12 @@ pub(super) enum Support {
 
 /// The support in each of some files of `points`. A file of `cells` goes with the nodes that it counts up to, and all
 /// other nodes are a cloud.
-pub(super) fn supports(points: &[&Path], cells: &[std::path::PathBuf]) -> Result<Vec<Support>> {
-    let all = points.iter().map(read_points).collect::<Result<Vec<_>>>()?;
+pub(super) fn supports(
+    points: &[&Path],
+    cells: &[std::path::PathBuf],
+    decimal: Option<Decimal>,
+) -> Result<Vec<Support>> {
+    let all = points.iter().map(|path| read_points(path, decimal)).collect::<Result<Vec<_>>>()?;
     let mut meshes = vec![None; all.len()];
     for path in cells {
         let corners = read_cells(path)?;

@@ -82,7 +82,10 @@ impl<'a> Records<'a> {
 
     /// Takes the header as the first row of values after all.
     pub fn unname(&mut self) {
-        self.columns.iter_mut().zip(self.names.take().unwrap_or_default()).for_each(|(column, cell)| column.insert(0, cell));
+        self.columns
+            .iter_mut()
+            .zip(self.names.take().unwrap_or_default())
+            .for_each(|(column, cell)| column.insert(0, cell));
         self.lines.insert(0, self.lines[0] - 1);
     }
 

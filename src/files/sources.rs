@@ -85,7 +85,11 @@ impl Sources {
             None => [None, None],
         };
         let files = Vec::from_iter(BTreeSet::from_iter(self.points.iter().flatten().map(PathBuf::as_path)));
-        let supports = BTreeMap::from_iter(files.iter().copied().zip(supports(&files, &self.cells)?));
+        let supports = BTreeMap::from_iter(files.iter().copied().zip(supports(
+            &files,
+            &self.cells,
+            self.options[0].decimal,
+        )?));
         let (inputs, outputs) = rayon::join(
             || self.side(0, x, functions(0), &supports),
             || self.side(1, y, functions(1), &supports),

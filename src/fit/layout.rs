@@ -49,7 +49,7 @@ impl Layout {
     /// then one for the edge of its mask.
     pub fn boundaries(&self) -> Vec<String> {
         let ends = self.grid.all_ends().into_iter().map(|ends| ends.name.into());
-        let ends = ends.filter(|_| self.shape().len() > 1);
+        let ends = ends.filter(|_| self.shape().len() > 1 && self.grid.has_ends());
         ends.chain(self.grid.modes.iter().map(|modes| modes.boundary.clone())).collect()
     }
 

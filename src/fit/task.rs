@@ -124,8 +124,10 @@ impl<'a> Task<'a> {
     pub fn sees_gaps(&self, candidate: Candidate) -> bool {
         let is_scattered = |&count: &f64| count > 0.0 && count < self.count() as f64;
         let unseen = |units: &Units| units.counts.iter().filter(|&&count| count == 0.0).count();
-        let is_shared = self.outputs.domain.0[0].is_masked() && unseen(&self.units[0]) >= unseen(&self.units[1]);
-        candidate.basis != Basis::Masked && !is_shared || self.units.iter().flat_map(|units| &units.counts).any(is_scattered)
+        let is_shared =
+            self.outputs.domain.0[0].is_masked() && unseen(&self.units[0]) >= unseen(&self.units[1]);
+        candidate.basis != Basis::Masked && !is_shared
+            || self.units.iter().flat_map(|units| &units.counts).any(is_scattered)
     }
 
     pub fn dependence(&self) -> Dependence<'_> {

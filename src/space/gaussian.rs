@@ -149,11 +149,7 @@ impl Gaussian {
         };
         let table =
             fourier.one(Expansion::values, &fourier.waves().into_iter().map(mirrored).collect::<Array1<_>>());
-        Precision {
-            law: self,
-            pulls,
-            table: table / (doubled.points() as f64).sqrt(),
-        }
+        Precision { law: self, pulls, table: table / (doubled.points() as f64).sqrt() }
     }
 
     pub fn save(&self) -> Store {

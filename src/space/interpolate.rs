@@ -25,9 +25,13 @@ pub(super) struct Stencil {
 
 impl Stencil {
     pub fn new(nodes: &[f64], at: f64, degree: Degree) -> Self {
+        Self::within(nodes, at, degree, 0.5)
+    }
+
+    /// Nothing is extrapolated by more than `reach` steps.
+    fn within(nodes: &[f64], at: f64, degree: Degree, reach: f64) -> Self {
         let (passed, last) = (passed(nodes, at), nodes.len() - 1);
-        // Nothing is extrapolated by more than half a step.
-        let reach = if degree == Degree::Linear { 0.0 } else { 0.5 };
+        let reach = if degree == Degree::Linear { 0.0 } else { reach };
         let within = |end: usize, next: usize| {
             let step = (nodes[end] - nodes[next]).abs();
             at.clamp(nodes[end] - reach * step, nodes[end] + reach * step)
@@ -92,7 +96,10 @@ impl Interpolation {
             if grid.ends(axis) == Ends::PERIODIC && grid.coordinates().is_none() {
                 (turn, nodes) = (nodes.len() as f64, (0..3 * nodes.len()).map(|at| at as f64).collect());
             }
-            targets.iter().map(|&at| Stencil::new(&nodes, at + turn, degree)).collect()
+            targets
+                .iter()
+                .map(|&at| Stencil::within(&nodes, at + turn, degree, grid.ends(axis).gap.max(0.5)))
+                .collect()
         };
         Self { from: grid.shape().into(), axes: coordinates.iter().enumerate().map(of_axis).collect() }
     }

@@ -12,10 +12,11 @@ fn counted(count: usize, thing: &str) -> String {
 }
 
 fn boundaries(layout: &Layout) -> String {
+    let count = layout.boundaries().len();
     let place = |(at, condition): (usize, String)| match layout.mesh() {
         Some(_) => condition,
-        None if at < layout.shape().len() => format!("along axis {}, {condition}", at + 1),
-        None => format!("at the edge of the mask, {condition}"),
+        None if layout.grid.is_masked() && at + 1 == count => format!("at the edge of the mask, {condition}"),
+        None => format!("along axis {}, {condition}", at + 1),
     };
     let all = Vec::from_iter(layout.boundaries().into_iter().enumerate().map(place));
     format!("The boundary values that suit {} best: {}", layout.name, all.join("; "))

@@ -96,7 +96,8 @@ fn neighbouring_entries_inform_each_other() {
 /// The eigenfunctions of an axis with some ends, at the points of a grid, and their frequencies in half cycles.
 fn waves(ends: &str, count: usize) -> (Array2<f64>, Vec<f64>) {
     let gap = if ends.contains("past") { 1.0 } else { 0.5 * f64::from(!ends.contains("end points")) };
-    let place = |at: usize| (at as f64 + gap) / (count as f64 - 1.0 + 2.0 * gap);
+    let place =
+        |at: usize| (at as f64 + gap * f64::from(ends != "periodic")) / (count as f64 - 1.0 + 2.0 * gap);
     let (first, phase) = match (ends.starts_with("zero"), ends.contains("then")) {
         (is_zero, true) => (0.5, 0.5 * f64::from(is_zero)),
         (is_zero, false) => (f64::from(is_zero), 0.5 * f64::from(is_zero)),
@@ -147,10 +148,10 @@ fn the_data_choose_each_axis_s_ends_and_another_resolution_keeps_them() {
             .map(|all| all.slice_axis(Axis(0), Slice::from(30..)).to_owned());
         let finer = model.given(&[Channel::new("x", &x).unwrap().resampled()]).unwrap();
         let finer = finer.at(&At::Shape(vec![41, 50])).unwrap().predict().unwrap();
-        eprintln!("{ends:?} finer {} {}", distance(&finer, &y).powi(2), sets.error(&model));
+        assert!(distance(&finer, &y).powi(2) < 2.0 * sets.error(&model), "{ends:?}");
         let upsampled = model.given(&[Channel::new("x", &sets.new_x).unwrap()]).unwrap();
         let upsampled = upsampled.at(&At::Shape(vec![41, 50])).unwrap().predict().unwrap();
-        eprintln!("{ends:?} upsampled {} {}", distance(&upsampled, &y).powi(2), sets.error(&model));
+        assert!(distance(&upsampled, &y).powi(2) < 2.0 * sets.error(&model), "{ends:?}");
     }
 }
 

@@ -143,11 +143,11 @@ fn coordinates_are_a_row_or_a_column() {
     let folder = Folder::new();
     for text in ["0,0.5,2\n", "0\n0.5\n2\n", "depth\n0\n0.5\n2\n", ",0\n0,0\n1,0.5\n2,2\n"] {
         assert_eq!(
-            read_points(folder.write("points.csv", text)).unwrap(),
+            read_points(folder.write("points.csv", text), None).unwrap(),
             Points::Line(vec![0.0, 0.5, 2.0], false),
             "{text}"
         );
     }
-    assert_refused(read_points(folder.write("points.csv", "1,2,3,4\n5,6,7,8\n")), &["4 columns"]);
-    assert_refused(read_points(folder.write("points.csv", "1\nNA\n3\n")), &["line 2", "no coordinate"]);
+    assert_refused(read_points(folder.write("points.csv", "1,2,3,4\n5,6,7,8\n"), None), &["4 columns"]);
+    assert_refused(read_points(folder.write("points.csv", "1\nNA\n3\n"), None), &["line 2", "no coordinate"]);
 }

@@ -141,7 +141,10 @@ fn a_bad_mesh_is_refused_with_the_cell_at_fault() {
     assert_refused(with([0, 1, 16]), &["cell 19", "corner 16", "from 0 to 15"]);
     assert_refused(with([0, 1, 1]), &["cell 19", "flat"]);
     assert_refused(with([0, 1, 2]), &["cell 19", "flat"]);
-    assert_refused(with([5, 6, 15]), &["cell 19", "overlaps"]);
+    assert_refused(with([5, 6, 15]), &["19", "overlaps"]);
+    let mut slipped = cells.clone();
+    slipped[[0, 0]] = 15;
+    assert_refused(Mesh::new(&points, &slipped), &["overlaps"]);
     assert_refused(Mesh::new(&points, &array![[1, 2, 5]]), &["from 0 or from 1"]);
     assert_refused(Mesh::cloud(&array![[0.0, 0.0], [1.0, f64::NAN], [0.0, 1.0]]), &["point 2"]);
     assert_eq!(Mesh::new(&points, &(&cells + 1)).unwrap(), Mesh::new(&points, &cells).unwrap());
@@ -198,7 +201,7 @@ fn points_and_cells_are_read_as_they_are_saved() {
         "node x y\n7 0 0.5\n8 1.5 0\n9 2 3\n",
     ] {
         assert_eq!(
-            read_points(folder.write("points.csv", text)).unwrap(),
+            read_points(folder.write("points.csv", text), None).unwrap(),
             Points::Nodes(points.clone()),
             "{text}"
         );
@@ -217,9 +220,14 @@ fn points_and_cells_are_read_as_they_are_saved() {
     }
     // The first row of each file is once a header and once no header, and looks the same.
     let square = [folder.write("x.csv", "0.3,0.1,0.4,0.1\n0.5,0.9,0.2,0.6\n")];
-    for (points, cells) in [("0,1\n0,0\n1,1\n1,0\n", "0,1,2\n1,2,3\n"), ("0,1\n0.0,1.0\n0.0,0.0\n1.0,1.0\n1.0,0.0\n", "0,1,2\n0,1,3\n0,2,3\n")] {
-        let (points, cells) = ([vec![folder.write("points.csv", points)], vec![]], vec![folder.write("cells.csv", cells)]);
-        let data = files::Sources { inputs: square.to_vec(), points, cells, ..Default::default() }.read().unwrap();
+    for (points, cells) in [
+        ("0 1\n0 0\n1 1\n1 0\n", "0,1,2\n1,2,3\n"),
+        ("0,1\n0.0,1.0\n0.0,0.0\n1.0,1.0\n1.0,0.0\n", "0,1,2\n0,1,3\n0,2,3\n"),
+    ] {
+        let (points, cells) =
+            ([vec![folder.write("points.csv", points)], vec![]], vec![folder.write("cells.csv", cells)]);
+        let data =
+            files::Sources { inputs: square.to_vec(), points, cells, ..Default::default() }.read().unwrap();
         assert_close(data.inputs[0].layout.weights().sum(), 1.0, 1e-12);
     }
     assert_refused(read_cells(folder.write("cells.csv", "0,1,2\n1,-2,3\n")), &["line 2", "`-2`"]);

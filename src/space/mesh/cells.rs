@@ -3,13 +3,16 @@
 use super::Laplacian;
 use crate::error::ensure;
 use crate::numerics::linalg::dot;
-use crate::numerics::nearest::{Point, offset};
+use crate::numerics::nearest::{Nearest, Point, centroid, offset};
 use crate::{Error, Result};
 use ndarray::{Array1, Array2, ArrayRef2};
-use std::collections::{HashMap, HashSet};
+use rayon::prelude::*;
+use std::collections::HashSet;
 
 /// A cell is flat if its squared measure is below this, in units of its longest side. Rounding leaves about 1e-16.
 const FLAT: f64 = 1e-14;
+/// The cell that holds a point is sought among this many with the nearest middles, about as many as meet at a node.
+const AROUND: usize = 12;
 
 /// The distinct cells as simplices, counted from 0. The nodes have so many `axes`.
 pub(super) fn simplices(cells: &ArrayRef2<usize>, nodes: &[Point], axes: usize) -> Result<Array2<usize>> {
@@ -33,7 +36,7 @@ pub(super) fn simplices(cells: &ArrayRef2<usize>, nodes: &[Point], axes: usize) 
     );
     let parts: &[&[usize]] =
         if corners == 4 && axes == 2 { &[&[0, 1, 2], &[0, 2, 3]] } else { &[&[0, 1, 2, 3][..corners]] };
-    let (mut all, mut seen, mut uses) = (Vec::new(), HashSet::new(), HashMap::new());
+    let (mut all, mut seen, mut numbers) = (Vec::new(), HashSet::new(), Vec::new());
     for (at, cell) in cells.rows().into_iter().enumerate() {
         for part in parts {
             let mut simplex = Vec::from_iter(part.iter().map(|&corner| cell[corner] - first));
@@ -47,22 +50,46 @@ pub(super) fn simplices(cells: &ArrayRef2<usize>, nodes: &[Point], axes: usize) 
             if !seen.insert(simplex.clone()) {
                 continue;
             }
-            // Where cells fill their space, each side has one cell at most in front of it, and one behind.
-            let volume = Some(&simplex).filter(|own| own.len() == axes + 1).map(|own| signed_volume(nodes, own));
-            for (skipped, facet) in facets(&simplex).enumerate() {
-                if let Some(other) = volume.and_then(|own| uses.insert((facet, (own > 0.0) == (skipped % 2 == 0)), at + 1)) {
-                    return Err(Error::Data(fault(&format!("overlaps cell {other}; check the corners of both"))));
-                }
-            }
+            numbers.push(at + 1);
             all.extend(simplex);
         }
+    }
+    let simplices = Vec::from_iter(all.chunks(parts[0].len()));
+    let is_flat = nodes.iter().all(|node| node[2] == nodes[0][2]);
+    if parts[0].len() == if is_flat { 3 } else { 4 }
+        && let Some([a, b]) = overlap(nodes, &simplices)
+    {
+        return Err(Error::Data(format!(
+            "cell {} overlaps cell {}; check the corners of both",
+            numbers[a], numbers[b]
+        )));
     }
     Ok(Array2::from_shape_vec((seen.len(), parts[0].len()), all).expect("whole cells"))
 }
 
-/// A multiple of the area of a triangle in the plane, or of the volume of a tetrahedron. Two corners that swap change its sign.
-fn signed_volume(nodes: &[Point], corners: &[usize]) -> f64 {
-    let [a, b, c] = [1, 2, 3].map(|at| corners.get(at).map_or([0.0, 0.0, 1.0], |&own| offset(nodes[corners[0]], nodes[own])));
+/// A simplex whose middle lies inside another, as that of one with a wrong corner does, and that other. They must fill their
+/// space.
+fn overlap(nodes: &[Point], simplices: &[&[usize]]) -> Option<[usize; 2]> {
+    let corners = |at: usize| simplices[at].iter().map(|&corner| nodes[corner]);
+    let middles = Vec::from_iter((0..simplices.len()).map(|at| centroid(corners(at))));
+    let nearest = Nearest::new(middles.iter().copied().enumerate());
+    let holds = |at: usize, point: Point| {
+        let whole = signed_volume(corners(at));
+        let part = |moved: usize| {
+            corners(at).enumerate().map(move |(own, corner)| if own == moved { point } else { corner })
+        };
+        (0..simplices[at].len()).all(|moved| signed_volume(part(moved)) / whole > -1e-9)
+    };
+    let around = |at: usize| {
+        nearest.to(middles[at]).take(AROUND).find(|&other| other != at && holds(other, middles[at]))
+    };
+    (0..simplices.len()).into_par_iter().find_map_first(|at| Some([at, around(at)?]))
+}
+
+/// A multiple of the area of a triangle in the plane, or of the volume of a tetrahedron.
+fn signed_volume(mut corners: impl Iterator<Item = Point>) -> f64 {
+    let first = corners.next().expect("some corners");
+    let [a, b, c] = [(); 3].map(|()| corners.next().map_or([0.0, 0.0, 1.0], |own| offset(first, own)));
     (0..3).map(|at| a[at] * (b[(at + 1) % 3] * c[(at + 2) % 3] - b[(at + 2) % 3] * c[(at + 1) % 3])).sum()
 }
 

@@ -21,8 +21,11 @@ impl Mesh {
         let mut gaps = Vec::from_iter((0..values.len()).filter(|&node| values[node].is_nan()));
         loop {
             let mean = |&node: &usize| {
-                let known =
-                    self.neighbours()[node].iter().map(|&other| values[other]).filter(|own| !own.is_nan());
+                let known = self.neighbours()[node].iter().filter(|&&other| !values[other].is_nan());
+                // The boundary may be held at a value that the inside does not have.
+                let is_alike = |other: usize| self.is_on_boundary(node) && self.is_on_boundary(other);
+                let has_alike = known.clone().any(|&other| is_alike(other));
+                let known = known.filter(|&&other| !has_alike || is_alike(other)).map(|&other| values[other]);
                 known.clone().sum::<f64>() / known.count() as f64
             };
             let means = Vec::from_iter(gaps.iter().map(mean));
