@@ -80,7 +80,10 @@ def rock(a: Array, b: Array, c: Array | float = 0) -> Array:
 def square(name: str, rng: Rng, count: int, side: int = 32) -> Pairs:
     shape = (side, side)
     (a, b), plain = centres(shape), diffusion(shape, lambda *_: 1)
-    x, swirl = forcings(rng, count, [a, b]), (np.sin(np.pi * a) * np.cos(np.pi * b), -np.cos(np.pi * a) * np.sin(np.pi * b))
+    x, swirl = (
+        forcings(rng, count, [a, b]),
+        (np.sin(np.pi * a) * np.cos(np.pi * b), -np.cos(np.pi * a) * np.sin(np.pi * b)),
+    )
     apply, matrix = {
         "poisson": (solved, plain),
         "darcy": (solved, diffusion(shape, rock)),
@@ -111,7 +114,9 @@ def plate(rng: Rng, count: int, side: int = 31, hole: str = "zero", cells: bool 
     stiffness = sparse.csc_matrix((local.ravel(), (triangles.repeat(3, 1).ravel(), np.tile(triangles, 3).ravel())))
     x = forcings(rng, count, list(nodes.T))
     y = np.zeros_like(x)
-    y[:, ~held] = solved(stiffness[~held][:, ~held], (x * np.bincount(triangles.ravel(), areas.repeat(3) / 3))[:, ~held])
+    y[:, ~held] = solved(
+        stiffness[~held][:, ~held], (x * np.bincount(triangles.ravel(), areas.repeat(3) / 3))[:, ~held]
+    )
     return Pairs(x, y, {"--points": nodes} | ({"--cells": triangles} if cells else {}))
 
 
@@ -179,7 +184,9 @@ def stencil(rng: Rng, count: int) -> Pairs:
 
 Maker = Callable[[Rng, int], Pairs]
 # The prior was designed on these.
-FIRST: dict[str, Maker] = {name: partial(square, name) for name in ("poisson", "darcy", "inclusion", "swirl", "defocus")}
+FIRST: dict[str, Maker] = {
+    name: partial(square, name) for name in ("poisson", "darcy", "inclusion", "swirl", "defocus")
+}
 FIRST["plate"] = plate
 OTHERS: dict[str, Maker] = {own.__name__: own for own in (box, channel, torus, nodes, sea, flux, wall, stencil)}
 OTHERS |= {"free hole": partial(plate, hole="free"), "cloud": partial(plate, cells=False)}

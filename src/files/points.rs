@@ -58,9 +58,9 @@ fn table(path: &Path, decimal: Option<Decimal>, least: usize) -> Result<(Records
     let mut records = Records::read(path, &Options { decimal, ..Options::default() })?;
     // A first row of 0, 1, … may be the header that pandas makes up. But pandas gives coordinates a decimal point.
     let is_whole = |cell: &String| cell.parse::<i64>().is_ok();
-    let has_numbers =
+    let is_default =
         records.picks.is_none() && records.names.as_ref().is_some_and(|names| names.iter().all(is_whole));
-    if has_numbers && records.columns.iter().flatten().any(is_whole) {
+    if is_default && records.columns.iter().flatten().any(is_whole) {
         records.unname();
     }
     let (mut columns, names) =
@@ -74,6 +74,12 @@ fn table(path: &Path, decimal: Option<Decimal>, least: usize) -> Result<(Records
         columns = places.into_iter().map(|at| columns[at].clone()).collect();
     } else if names.len() > 1 && (names[0].is_empty() || is_id(&names[0])) || is_numbered {
         columns.remove(0);
+    }
+    // Beside several columns of numbers, one of words holds names or remarks.
+    let has_numbers =
+        |column: &Vec<String>| column.iter().any(|cell| records.value(cell).is_some_and(f64::is_finite));
+    if columns.iter().filter(|column| column.len() > 1 && has_numbers(column)).count() > 1 {
+        columns.retain(has_numbers);
     }
     Ok((records, columns))
 }

@@ -96,13 +96,16 @@ impl Modes {
         self.at_pivots(rows, &product(mixed.view(), self.rotation.t()), |own, turned| own - turned);
     }
 
-    /// This is exact if all of the rest has one variance. Otherwise each node has that of its own coefficient.
+    /// This is exact if all of the rest has one variance. Otherwise each node has that of its own coefficient, and
+    /// a pivot the mean of those in the region.
     fn variances(&self, rows: &mut Array2<f64>) {
-        let (along, count) = (gathered(rows, &self.pivots), rows.ncols() - self.pivots.len());
+        let (along, held) = (gathered(rows, &self.pivots), energies(&self.vectors));
         self.at_pivots(rows.view_mut(), &along, |_, _| 0.0);
-        let usual = rows.sum_axis(Axis(1)).insert_axis(Axis(1)) / count.max(1) as f64;
+        let is_inside = held.mapv(|share| f64::from(share > 0.0));
+        let usual =
+            rows.dot(&is_inside).insert_axis(Axis(1)) / (is_inside.sum() - self.pivots.len() as f64).max(1.0);
         self.at_pivots(rows.view_mut(), &(Array2::zeros(along.dim()) + usual), |_, usual| usual);
-        *rows *= &(1.0 - energies(&self.vectors));
+        *rows *= &(1.0 - held);
         let parts = rows.axis_chunks_iter_mut(Axis(1), STRETCH).into_par_iter();
         let parts = parts.zip(self.vectors.axis_chunks_iter(Axis(1), STRETCH));
         parts.for_each(|(rows, vectors)| add_product(rows, along.view(), vectors.pow2().view()));

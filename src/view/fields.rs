@@ -139,7 +139,8 @@ impl Model {
             (extents(positions.into_iter()), layout.mesh().map_or(if axes == 3 { 0 } else { 2 }, depth_axis));
         let source = |[first, second]: [f64; 2]| {
             let mut shares = vec![first, second];
-            shares.insert(depth, 0.501);
+            // A solid is seen at its middle, and a surface from the front.
+            shares.insert(depth, if layout.grid.dimension() == 3 { 0.501 } else { 1.0 });
             let place = std::array::from_fn(|axis| {
                 extents[axis][0] + shares[axis] * (extents[axis][1] - extents[axis][0])
             });

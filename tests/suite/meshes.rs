@@ -196,6 +196,7 @@ fn points_and_cells_are_read_as_they_are_saved() {
     let (folder, points) = (Folder::new(), array![[0.0, 0.5], [1.5, 0.0], [2.0, 3.0]]);
     for text in [
         "0,0.5\n1.5,0\n2,3\n",
+        "x,y,site\n0,0.5,well\n1.5,0,\n2,3,pond\n",
         "x;y\n0;0,5\n1,5;0\n2;3\n",
         ",x,y\n0,0,0.5\n1,1.5,0\n2,2,3\n",
         "node x y\n7 0 0.5\n8 1.5 0\n9 2 3\n",

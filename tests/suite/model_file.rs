@@ -82,7 +82,7 @@ fn fixture(name: &str) -> (Model, impl Fn(&str) -> ArrayD<f64>) {
 
 #[test]
 fn models_of_every_format_predict_as_they_did() {
-    for name in ["version-1", "version-1-diagonal", "version-2"] {
+    for name in ["version-1", "version-1-diagonal", "version-2", "version-3-image", "version-3-mesh"] {
         let (loaded, answer) = fixture(name);
         let saved_again = Model::load(Folder::new().write("model.npz", loaded.to_npz())).unwrap();
         for model in [loaded, saved_again] {
