@@ -140,7 +140,7 @@ def torus(rng: Rng, count: int) -> Pairs:
 
 
 def nodes(rng: Rng, count: int) -> Pairs:
-    """A reaction that varies, by differences on a grid with its end points: zero at two sides, and free at the others."""
+    """A reaction that varies, by differences on a grid with its end points: zero at two sides, and free at two."""
     n, shape = 33, (33, 33)
     a, b = np.meshgrid(*[np.linspace(0, 1, n)] * 2, indexing="ij")
     second = sparse.lil_matrix(2 * sparse.eye(n) - sparse.eye(n, k=1) - sparse.eye(n, k=-1))

@@ -2,7 +2,7 @@
 
 use super::channels::Channels;
 use super::draft::Draft;
-use super::layout::layout;
+use super::layout::{LEAST_REACH, layout};
 use super::{Blocks, Channel, Entries, kin};
 use crate::Result;
 use crate::fit::family::{Bases, Fitted, are_curves, unit_gain};
@@ -14,6 +14,8 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use std::sync::Arc;
 
+/// Rows are quiet if their variance is under this many times their noise's.
+const QUIET: f64 = 1.25;
 /// The prior is tuned on this many rows, and on half as many where all rows are alike, as on the grid. Fields have twice
 /// the parameters, and get twice the rows.
 const TUNED_ROWS: usize = 24;
@@ -94,6 +96,11 @@ pub(in crate::fit::family) fn fit<E: Entries<N>, const N: usize>(
     let (parameters, noise) = (&tuned.parameters, noise.at(&tuned.parameters));
 
     let prior_of = |(rows, columns): &(Vec<usize>, Vec<usize>)| {
+        // Most modes of a fine field hold little but noise, and only their largest entries could show.
+        let is_quiet = are_fields
+            && rows.iter().map(|&j| colour[to.order[j]] / noise[to.order[j]]).sum::<f64>()
+                < QUIET * rows.len() as f64;
+        let columns = &if is_quiet { entries.columns(rows, LEAST_REACH as f64) } else { columns.clone() };
         let variance = |(j, k): (usize, usize)| entries.variance(rows[j], columns[k]).at(parameters);
         let variances = fixed(rows, columns)?
             .unwrap_or_else(|| Array2::from_shape_fn((rows.len(), columns.len()), variance));

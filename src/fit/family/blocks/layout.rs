@@ -9,8 +9,10 @@ use std::ops::Range;
 /// The band of the mode of rank r reaches this many modes over r to either side. On the grid r is the number of points.
 /// That keeps a few million entries at any size.
 const BUDGET: usize = 1 << 18;
+/// No row reaches fewer than this.
+pub(super) const LEAST_REACH: usize = 16;
 /// The rows of a field share a block in tiles of at most this many. Larger tiles hold more entries that are of no use.
-const TILE: usize = 32;
+const TILE: usize = 16;
 
 /// At most how many means and prior variances a layout has.
 pub fn entries([inputs, outputs]: [f64; 2]) -> f64 {
@@ -33,7 +35,8 @@ pub(super) fn layout<const N: usize>(
         None => 3 * pairs,
     };
     let reach = |first: usize| {
-        (BUDGET / if to.is_grid() { to.modes() } else { first + 1 }).min(useful).clamp(16, 512) as f64
+        (BUDGET / if to.is_grid() { to.modes() } else { first + 1 }).min(useful).clamp(LEAST_REACH, 512)
+            as f64
     };
     let block = |rows: Vec<usize>| {
         let columns = entries.columns(&rows, reach(rows[0]));
