@@ -2,6 +2,7 @@
 
 use super::{Grid, Modes};
 use crate::Result;
+use crate::limits::check_memory;
 use crate::numerics::linalg::{Factor, scattered};
 use ndarray::Array1;
 use std::f64::consts::PI;
@@ -58,6 +59,8 @@ impl Laplacian {
 
     /// The lowest `count` eigenvectors, or all if there are fewer. Some node must be free.
     pub fn modes(&self, boundary: &Boundary, count: usize) -> Result<Modes> {
+        // Lanczos's vectors, and two copies of the result.
+        check_memory("the modes of this domain", 8.0 * 5.0 * count as f64 * self.masses.len() as f64)?;
         let (free, dimension) = (self.free(boundary), self.dimension as f64);
         let (mut places, mut diagonal) = (vec![None; self.masses.len()], boundary.leaks.clone());
         free.iter().enumerate().for_each(|(place, &node)| places[node] = Some(place));
