@@ -143,7 +143,7 @@ fn a_bad_mesh_is_refused_with_the_cell_at_fault() {
     assert_refused(with([0, 1, 2]), &["cell 19", "flat"]);
     assert_refused(with([5, 6, 15]), &["19", "overlaps"]);
     let mut slipped = cells.clone();
-    slipped[[0, 0]] = 15;
+    slipped[[0, 1]] = 15;
     assert_refused(Mesh::new(&points, &slipped), &["overlaps"]);
     assert_refused(Mesh::new(&points, &array![[1, 2, 5]]), &["from 0 or from 1"]);
     assert_refused(Mesh::cloud(&array![[0.0, 0.0], [1.0, f64::NAN], [0.0, 1.0]]), &["point 2"]);
