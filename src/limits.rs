@@ -21,6 +21,10 @@ pub const DRAWS: f64 = 1e13;
 pub const FORMULA_LENGTH: usize = 1000;
 /// Nested parentheses in a formula.
 pub const FORMULA_DEPTH: usize = 50;
+/// Steps of a recording, gaps included.
+pub const STEPS: usize = 100_000_000;
+/// Inputs of a recording.
+pub const SIGNALS: usize = 100;
 /// Bytes in a study file.
 pub const STUDY_BYTES: u64 = 1 << 20;
 /// Bytes in a data or model file, and in a compressed file once unpacked.

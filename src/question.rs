@@ -41,6 +41,8 @@ pub enum Answer {
     Resample,
     /// The second axis counts channels.
     ChannelAxis,
+    /// Whether dates have the day before the month, as in [`SeriesSources`](crate::files::SeriesSources).
+    DayFirst(bool),
 }
 
 /// Something that only the user can settle.
@@ -80,6 +82,7 @@ impl Answer {
             Self::Decimal(marks) => ("decimal", marks.map(mark)),
             Self::Resample => ("resample", [true; 2].map(yes)),
             Self::ChannelAxis => ("channel_axis", [1; 2].map(|axis| axis.to_string())),
+            Self::DayFirst(answer) => ("day_first", [answer; 2].map(yes)),
             Self::ByPosition => ("by_position", [true; 2].map(yes)),
         };
         (name, if first == last { first } else { format!("{first},{last}") })

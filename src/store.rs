@@ -163,6 +163,11 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// One line of text, which must be there.
+    pub fn line(&self, name: &str) -> Loaded<String> {
+        self.lines(name, 1)?.map(|line| line.concat()).ok_or_else(|| self.damaged(name))
+    }
+
     /// The one of `choices` that the entry names.
     pub fn choice<T: Copy>(&self, name: &str, choices: &[T], word: fn(T) -> &'static str) -> Loaded<T> {
         let Some(Entry::Text(text)) = self.entry(name) else { return Err(self.damaged(name)) };

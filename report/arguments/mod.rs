@@ -3,12 +3,14 @@
 mod sources;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
-use oplearn::fit::{Band, Basis, Structure};
-use sources::{Inputs, Layout, Pairs};
+use clap::{ArgGroup, Args, Parser, Subcommand};
+use oplearn::Result;
+use oplearn::files::Sources;
+use oplearn::fit::{Band, Basis, Extent, Structure};
+use sources::{Inputs, Layout, Pairs, Rows};
 use std::path::PathBuf;
 
-pub use sources::spelt;
+pub use sources::{refuse, spelt};
 
 /// Learn linear operators from noisy input/output pairs.
 #[derive(Parser)]
@@ -34,24 +36,25 @@ pub enum Command {
   oplearn example demo
   oplearn study demo/study.toml --out study-report")]
     Study(Study),
-    /// Say how many pairs a study or a fitted model needs for a target error
+    /// Say how many pairs, or steps of a recording, a study or a fitted model needs for a target error
     #[command(after_help = "Examples:
   oplearn plan demo/study.toml --error 1e-4
   oplearn plan out/fit/model.npz --error 0.003 --json")]
     Plan(Plan),
-    /// Learn an operator from files of functions, and write a model and a report
+    /// Learn an operator from files of functions or from one recording, and write a model and a report
     #[command(after_help = "Examples:
   oplearn fit demo/x.csv demo/y.csv
   oplearn fit tank.mat:currents tank.mat:voltages --columns --out tank
   oplearn fit -x temperature.csv -x wind.csv --scalars stations.csv -y rain.csv
   oplearn fit visits.csv:bilirubin visits.csv:albumin --long
-  oplearn fit load.npy stress.npy --points nodes.csv --cells triangles.csv")]
+  oplearn fit load.npy stress.npy --points nodes.csv --cells triangles.csv
+  oplearn fit rig.csv:force,pressure rig.csv:shift --series")]
     Fit(Fit),
-    /// Apply a fitted model to new functions
+    /// Apply a fitted model to new functions, or simulate a recording
     #[command(after_help = "Example:
   oplearn predict out/fit/model.npz demo/new.csv --out p.csv --lower low.csv --upper high.csv")]
     Predict(Predict),
-    /// Measure a fitted model's error and coverage on test pairs
+    /// Measure a fitted model's error and coverage on test pairs or a test recording
     #[command(after_help = "Example:\n  oplearn score out/fit/model.npz test_x.csv test_y.csv --json")]
     Score(Score),
     /// Write the kernel β and the intercept a of y(t) = a(t) + ∫ β(t, s) x(s) ds, in the data's units
@@ -104,15 +107,13 @@ pub struct Plan {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("fixed").multiple(true).conflicts_with("series").args(["structure", "basis", "prior", "noise", "input_noise", "no_intercept"]))]
 pub struct Fit {
     #[command(flatten)]
     pub pairs: Pairs,
     /// The folder for the model and the report
     #[arg(long, value_name = "DIR", default_value = "out/fit")]
     pub out: PathBuf,
-    /// One group name for each pair; a group is always held out as a whole
-    #[arg(long, value_name = "FILE[:NAME]")]
-    pub groups: Option<PathBuf>,
     /// Use only this structure
     #[arg(long, help_heading = "Fixing the model")]
     #[arg(value_parser = one_of(Structure::ALL.iter().map(|&structure| (structure.name(), structure))))]
@@ -140,6 +141,8 @@ pub struct Fit {
     #[arg(long, help_heading = "Fixing the model")]
     pub no_intercept: bool,
     #[command(flatten)]
+    pub rows: Rows,
+    #[command(flatten)]
     pub layout: Layout,
 }
 
@@ -155,7 +158,7 @@ pub struct Predict {
     /// Where to predict: a file of coordinates, a list such as 0.5,2, or a shape such as 200 or 64x64 [default: the training outputs' points]
     #[arg(long, value_name = "SOURCE|SHAPE")]
     pub at: Option<PathBuf>,
-    /// Inputs of another shape, without coordinates, cover the model's domain
+    /// Inputs of another shape, without coordinates, cover the model's domain. A recording is brought to the model's step
     #[arg(long)]
     pub resample: bool,
     /// Predict only this output
@@ -180,12 +183,14 @@ pub struct Predict {
     #[arg(long, conflicts_with_all = ["band", "lower", "upper", "whole_curve", "at", "scalars"])]
     pub inverse: bool,
     #[command(flatten)]
+    pub rows: Rows,
+    #[command(flatten)]
     pub layout: Layout,
 }
 
 #[derive(Args)]
 pub struct Example {
-    /// The folder for study.toml, three files of curves and three of images
+    /// The folder for study.toml, and some files of curves, of images and of a recording
     #[arg(value_name = "DIR", default_value = "demo")]
     pub folder: PathBuf,
 }
@@ -205,6 +210,8 @@ pub struct Score {
     /// Print the scores as JSON
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub rows: Rows,
     #[command(flatten)]
     pub layout: Layout,
 }
@@ -228,6 +235,32 @@ pub struct Kernel {
     /// Only this output. Otherwise all stand one above the other
     #[arg(long, value_name = "NAME")]
     pub output: Option<String>,
+}
+
+impl Predict {
+    pub fn sources(&self) -> Result<Sources> {
+        Ok(Sources { resample: self.resample, ..self.inputs.sources(&self.layout)? })
+    }
+
+    /// The files to write, each after its place among the mean, the lower and the upper edge.
+    pub fn targets(&self) -> impl Iterator<Item = (usize, &PathBuf)> {
+        [Some(&self.out), self.lower.as_ref(), self.upper.as_ref()]
+            .into_iter()
+            .enumerate()
+            .filter_map(|(kind, path)| Some((kind, path?)))
+    }
+
+    /// The band, if an edge of it is to be written.
+    pub fn band(&self) -> Option<(Band, Extent)> {
+        let extent = if self.whole_curve { Extent::WholeCurve } else { Extent::Pointwise };
+        (self.targets().count() > 1).then_some((self.band.unwrap_or(Band::Observation), extent))
+    }
+}
+
+impl Score {
+    pub fn sources(&self) -> Result<Sources> {
+        Ok(Sources { resample: self.resample, ..self.pairs.sources(&self.layout)? })
+    }
 }
 
 /// A parser for one of the library's values, by its name.

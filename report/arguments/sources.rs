@@ -2,7 +2,7 @@
 
 use super::one_of;
 use clap::Args;
-use oplearn::files::{Answer, Decimal, Margin, Options, Sources};
+use oplearn::files::{Answer, Decimal, Margin, Options, SeriesSources, Sources};
 use oplearn::{Error, Result};
 use std::path::PathBuf;
 
@@ -71,6 +71,75 @@ pub struct Layout {
     /// Take rows, columns and channels in their order, whatever their labels and names say
     #[arg(long)]
     by_position: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Groups and recordings")]
+pub struct Rows {
+    /// The data are one recording: a row is a moment, and each column a signal. A model says so itself
+    #[arg(long)]
+    pub series: bool,
+    /// A name for each row: of its run in a recording, or else of the group that `fit` holds out as a whole
+    #[arg(long, value_name = "FILE[:NAME]")]
+    pub groups: Option<PathBuf>,
+    /// The column of a recording's times [default: the first, if it has dates or rising numbers]
+    #[arg(long, value_name = "NAME")]
+    time: Option<String>,
+    /// Whether a recording's dates have the day before the month, where they leave it open
+    #[arg(long, value_name = "yes|no", value_parser = one_of([("yes", true), ("no", false)]), hide_possible_values = true)]
+    day_first: Option<bool>,
+}
+
+impl Rows {
+    /// The same `sources` as those of a recording.
+    pub fn sources(&self, sources: Sources) -> Result<SeriesSources> {
+        let Sources { inputs, outputs, scalars, long, points, cells, resample, options } = sources;
+        let others = [
+            ("--scalars", scalars.is_some()),
+            ("--long", long.contains(&true)),
+            ("--points", !points.concat().is_empty()),
+            ("--cells", !cells.is_empty()),
+            ("--columns", options.iter().any(|own| own.columns == Some(true))),
+            ("--channel-axis", options.iter().any(|own| own.channel_axis.is_some())),
+            ("--labels", options.iter().any(|own| own.labels.is_some())),
+        ];
+        refuse(
+            &others,
+            "it does not go with a recording, in which a row is a moment and each column a signal",
+        )?;
+        Ok(SeriesSources {
+            inputs,
+            outputs,
+            time: self.time.clone(),
+            groups: self.groups.clone(),
+            day_first: self.day_first,
+            resample,
+            options,
+        })
+    }
+
+    /// Refuses what only a recording has. Pairs have groups while they are `fitted`.
+    pub fn refuse_for_pairs(&self, fitted: bool) -> Result<()> {
+        let given = [
+            ("--series", self.series),
+            ("--time", self.time.is_some()),
+            ("--day-first", self.day_first.is_some()),
+            ("--groups", self.groups.is_some() && !fitted),
+        ];
+        refuse(
+            &given,
+            if fitted {
+                "it goes with --series"
+            } else {
+                "this is a model of pairs of functions, and not of a recording"
+            },
+        )
+    }
+}
+
+/// Refuses the first of some `options` that is given.
+pub fn refuse(options: &[(&str, bool)], problem: &str) -> Result<()> {
+    options.iter().find(|option| option.1).map_or(Ok(()), |option| Err(Error::setting(option.0, problem)))
 }
 
 const SIDES: [(&str, [bool; 2]); 4] =

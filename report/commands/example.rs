@@ -1,7 +1,7 @@
 //! `oplearn example`.
 
 use crate::{arguments, terminal};
-use oplearn::model::{Darcy, Example, with_noise};
+use oplearn::model::{Darcy, Example, Oscillator, with_noise};
 use oplearn::ndarray::{Axis, s};
 use oplearn::{Error, Result, files, stream};
 
@@ -25,18 +25,33 @@ pub fn run(arguments: &arguments::Example) -> Result<()> {
     {
         written.push((folder.join(name), files::encode(name.as_ref(), &images, &[])?));
     }
+    let (rig, rng) = (Oscillator::default(), &mut stream(1));
+    let (force, new_force) = (Oscillator::force(2000, 0.5, rng), Oscillator::force(500, 0.5, rng));
+    let shift = with_noise(&rig.respond(&force), 0.1, rng);
+    let time = |step: usize| step as f64 * rig.step;
+    let rows = String::from_iter(
+        (0..force.len()).map(|step| format!("{:.2},{:.4},{:.4}\n", time(step), force[step], shift[step])),
+    );
+    let new_rows = String::from_iter(
+        new_force.iter().enumerate().map(|(step, force)| format!("{:.2},{force:.4}\n", time(step))),
+    );
+    written.push((folder.join("recording.csv"), format!("time_s,force,shift\n{rows}").into()));
+    written.push((folder.join("new_force.csv"), format!("time_s,force\n{new_rows}").into()));
     if let Some((path, _)) =
         written.iter().find(|(path, bytes)| path.exists() && std::fs::read(path).ok().as_ref() != Some(bytes))
     {
         return Err(Error::file(path, "a different file is already here; choose another folder"));
     }
     files::write_together(&written)?;
-    let [study, x, y, new, forcing, pressure, new_forcing] =
-        [0, 1, 2, 3, 4, 5, 6].map(|index| written[index].0.display());
+    let [study, x, y, new, forcing, pressure, new_forcing, recording, new_force] =
+        std::array::from_fn(|index| written[index].0.display());
     terminal::say(format!(
-        "Wrote a study file, and simulated forcings and noisy solutions of a diffusion equation, as curves and as images. Try:\n  oplearn study {study}\n  \
+        "Wrote a study file, simulated forcings and noisy solutions of a diffusion equation as curves and as images, and \
+         a recording of a mass on a spring. Try:\n  oplearn study {study}\n  \
          oplearn fit {x} {y}\n  oplearn predict out/fit/model.npz {new} --out out/predicted.csv\n  \
          oplearn fit {forcing} {pressure} --out out/images\n  \
-         oplearn predict out/images/model.npz {new_forcing} --at 96x96 --out out/pressure.npy"
+         oplearn predict out/images/model.npz {new_forcing} --at 96x96 --out out/pressure.npy\n  \
+         oplearn fit {recording}:force {recording}:shift --series --out out/series\n  \
+         oplearn predict out/series/model.npz {new_force} --out out/shift.csv"
     ))
 }

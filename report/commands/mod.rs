@@ -8,4 +8,5 @@ pub mod paper;
 pub mod plan;
 pub mod predict;
 pub mod score;
+mod series;
 pub mod study;

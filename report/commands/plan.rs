@@ -1,7 +1,7 @@
 //! `oplearn plan`.
 
 use crate::{arguments, terminal};
-use oplearn::files::StudyFile;
+use oplearn::files::{Models, StudyFile};
 use oplearn::fit::Forecast;
 use oplearn::view::{Table, number};
 use oplearn::{Error, Result, row};
@@ -43,10 +43,21 @@ fn of_study(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> 
 }
 
 fn of_model(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> {
-    let models = super::models::load(&arguments.source, arguments.output.as_deref())?;
-    let [model] = &models[..] else {
-        let names = Vec::from_iter(models.iter().map(|model| &*model.output().name)).join("`, `");
-        return Err(Error::setting("--output", format!("name the one to plan for: `{names}`")));
+    let (target, noise_free) = (arguments.error, arguments.noise_free);
+    // The model of a recording counts steps, each of some time.
+    let (curve, plan, step) = match super::models::load(&arguments.source, arguments.output.as_deref())? {
+        Models::Pairs(models) => {
+            let model = only(&models, |model| &model.output().name)?;
+            let plan =
+                target.map(|error| if noise_free { model.plan_noise_free(error) } else { model.plan(error) });
+            (model.outlook(), plan, None)
+        }
+        Models::Series(models) => {
+            let model = only(&models, |model| model.output())?;
+            let plan =
+                target.map(|error| if noise_free { model.plan_noise_free(error) } else { model.plan(error) });
+            (model.outlook(), plan, Some((model.step(), model.unit().to_string())))
+        }
     };
     let table = |curve: &[Forecast]| {
         let ranged = |error: f64, [low, high]: [f64; 2]| {
@@ -59,30 +70,48 @@ fn of_model(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> 
             "{}\nErrors are relative to the outputs' variance, and each range holds about four times in five.\n\
              The noise is at least {}, and at most the {} that the model leaves unexplained.",
             Table::new(
-                &["pairs", "error on new measurements", "error on the noise-free response"],
+                &[
+                    if step.is_some() { "steps" } else { "pairs" },
+                    "error on new measurements",
+                    "error on the noise-free response"
+                ],
                 curve.iter().map(of_point)
             ),
             number(curve[0].least_noise, 3),
             number(curve[0].noise_floor, 3)
         )
     };
-    let Some(error) = arguments.error else {
-        let curve = model.outlook();
+    let Some(plan) = plan.transpose()? else {
         return Ok((json!({ "noise_floor": curve[0].noise_floor, "curve": curve }), table(&curve)));
     };
-    let plan = if arguments.noise_free { model.plan_noise_free(error)? } else { model.plan(error)? };
     let target = if plan.noise_free { "the noise-free response" } else { "new measurements" };
     let range = match plan.range {
         _ if plan.answer.reason.is_some() => String::new(),
         [Some(best), Some(worst)] => format!("; from {best} to {worst}"),
         [best, _] => best.map(|best| format!("; from {best}, and perhaps never")).unwrap_or_default(),
     };
+    let (mut json, mut length) = (json!(plan), String::new());
+    if let Some(((step, unit), steps)) = step.as_ref().zip(plan.answer.n) {
+        (json["duration"], json["unit"]) = (json!(step * steps as f64), json!(unit));
+        length = format!(
+            "\nN counts steps, so the recording would last {} ({unit})",
+            number(step * steps as f64, 4)
+        );
+    }
     let text = format!(
-        "For an error of at most {} on {target}: {} ({}{range})\n\n{}",
-        number(error, 6),
+        "For an error of at most {} on {target}: {} ({}{range}){length}\n\n{}",
+        number(plan.error, 6),
         plan.answer,
         plan.method,
         table(&plan.curve)
     );
-    Ok((json!(plan), text))
+    Ok((json, text))
+}
+
+fn only<T>(models: &[T], name: fn(&T) -> &str) -> Result<&T> {
+    let [model] = models else {
+        let names = Vec::from_iter(models.iter().map(name)).join("`, `");
+        return Err(Error::setting("--output", format!("name the one to plan for: `{names}`")));
+    };
+    Ok(model)
 }

@@ -2,26 +2,33 @@
 
 use super::models;
 use crate::{arguments, terminal};
-use oplearn::files::{self, Data, Decimal, Points};
-use oplearn::fit::{At, Band, Channel, Extent, Layout, Model};
+use oplearn::files::{self, Data, Decimal, Models, Points};
+use oplearn::fit::{At, Channel, Layout, Model};
 use oplearn::ndarray::{ArrayD, Axis};
 use oplearn::{Error, Result};
 use std::collections::BTreeSet;
 use std::path::Path;
 
 pub fn run(arguments: &arguments::Predict) -> Result<()> {
-    let mut sources = arguments.inputs.sources(&arguments.layout)?;
-    sources.resample = arguments.resample;
-    let targets = [Some(&arguments.out), arguments.lower.as_ref(), arguments.upper.as_ref()];
-    let others =
-        [&arguments.model].into_iter().chain(&arguments.at).map(|path| files::array_path(path).0.into());
-    models::check_targets(targets.into_iter().flatten(), &[sources.files(), others.collect()].concat())?;
-    let has_edges = arguments.lower.is_some() || arguments.upper.is_some();
-    if !has_edges && (arguments.band.is_some() || arguments.whole_curve) {
+    let mut sources = arguments.sources()?;
+    let others = [&arguments.model]
+        .into_iter()
+        .chain(&arguments.at)
+        .chain(&arguments.rows.groups)
+        .map(|path| files::array_path(path).0.into());
+    models::check_targets(
+        arguments.targets().map(|(_, path)| path),
+        &[sources.files(), others.collect()].concat(),
+    )?;
+    if arguments.band().is_none() && (arguments.band.is_some() || arguments.whole_curve) {
         terminal::warn(&["no band is written without --lower FILE or --upper FILE".into()]);
     }
 
-    let models = models::load(&arguments.model, arguments.output.as_deref())?;
+    let models = match models::load(&arguments.model, arguments.output.as_deref())? {
+        Models::Pairs(models) => models,
+        Models::Series(models) => return super::series::predict(arguments, &models),
+    };
+    arguments.rows.refuse_for_pairs(false)?;
     let axis = sources.options[1].channel_axis.unwrap_or(1);
     if arguments.inverse {
         if models.len() > 1 {
@@ -45,10 +52,7 @@ pub fn run(arguments: &arguments::Predict) -> Result<()> {
             given.iter().map(|own| own.select(&Vec::from_iter(known.iter().copied().map(Some)))).collect();
     }
     let (mut results, unfamiliar): (Vec<_>, Vec<_>) = terminal::with_progress("predicting", |_| {
-        models
-            .iter()
-            .map(|model| predict(arguments, model, &given, at.as_ref(), has_edges))
-            .collect::<Result<_>>()
+        models.iter().map(|model| predict(arguments, model, &given, at.as_ref())).collect::<Result<_>>()
     })?;
     if !empty.is_empty() {
         warn("have no values, so their rows are written as NaN", &empty, &data.rows);
@@ -70,8 +74,7 @@ pub fn run(arguments: &arguments::Predict) -> Result<()> {
             models.iter().zip(&results).map(|(model, own)| (&*model.output().name, own[kind].view()));
         Ok((path.clone(), files::encode_channels(path, &Vec::from_iter(channels), &data.rows.labels, axis)?))
     };
-    let targets = targets.into_iter().enumerate().filter_map(|(kind, path)| Some((kind, path?)));
-    models::write(&targets.map(encode).collect::<Result<Vec<_>>>()?)
+    models::write(&arguments.targets().map(encode).collect::<Result<Vec<_>>>()?)
 }
 
 /// What --at names: a file of coordinates, or else a shape such as 64x64, or a list such as 0.5,2.
@@ -121,18 +124,15 @@ fn predict(
     model: &Model,
     given: &[Channel],
     at: Option<&At>,
-    has_edges: bool,
 ) -> Result<(Vec<ArrayD<f64>>, Vec<usize>)> {
     if arguments.inverse {
         return Ok((vec![model.restore_channel(&given[0])?], Vec::new()));
     }
     let query = at.into_iter().try_fold(model.given(given)?, |query, at| query.at(at))?;
-    if !has_edges {
+    let Some((band, extent)) = arguments.band() else {
         return Ok((vec![query.predict()?], query.unfamiliar()));
-    }
-    let extent = if arguments.whole_curve { Extent::WholeCurve } else { Extent::Pointwise };
-    let interval =
-        query.predict_with_band(arguments.band.unwrap_or(Band::Observation), extent, arguments.level)?;
+    };
+    let interval = query.predict_with_band(band, extent, arguments.level)?;
     Ok((vec![interval.mean, interval.lower, interval.upper], query.unfamiliar()))
 }
 

@@ -2,32 +2,28 @@
 
 use super::models;
 use crate::{arguments, terminal};
-use oplearn::fit::{Assessment, Evaluation};
+use oplearn::files::Models;
+use oplearn::fit::{Assessment, Evaluation, Model};
 use oplearn::view::Table;
 use oplearn::{Result, row};
 use serde_json::json;
 
 pub fn run(arguments: &arguments::Score) -> Result<()> {
-    let models = models::load(&arguments.model, arguments.output.as_deref())?;
-    let mut sources = arguments.pairs.sources(&arguments.layout)?;
-    sources.resample = arguments.resample;
-    let data = sources.read_for(&models)?;
-    data.notes.iter().filter(|_| !arguments.json).try_for_each(terminal::say)?;
-    let scores = terminal::with_progress("scoring", |_| {
-        models
-            .iter()
-            .zip(&data.outputs)
-            .map(|(model, output)| model.score(&data.inputs, output))
-            .collect::<Result<Vec<_>>>()
-    })?;
-    let named = || models.iter().map(|model| &*model.output().name).zip(&scores);
+    let (count, (notes, scores)) = match models::load(&arguments.model, arguments.output.as_deref())? {
+        Models::Pairs(models) => ("pairs", of_pairs(arguments, &models)?),
+        Models::Series(models) => ("values", super::series::score(arguments, &models)?),
+    };
+    notes.iter().filter(|_| !arguments.json).try_for_each(terminal::say)?;
+    let named = || scores.iter().map(|(name, score)| (&**name, score));
     if arguments.json {
-        let mean = |of: fn(&Evaluation) -> f64| scores.iter().map(of).sum::<f64>() / scores.len() as f64;
+        let mean = |of: fn(&Evaluation) -> f64| {
+            named().map(|(_, score)| of(score)).sum::<f64>() / scores.len() as f64
+        };
         let all = json!({
             "error": mean(|score| score.error),
             "relative_l2": mean(|score| score.relative_l2),
             "coverage": mean(|score| score.coverage),
-            "notes": data.notes,
+            "notes": notes,
             "outputs": serde_json::Map::from_iter(named().map(|(name, score)| (name.into(), json!(score)))),
         });
         return terminal::say(format!("{all:#}"));
@@ -37,7 +33,18 @@ pub fn run(arguments: &arguments::Score) -> Result<()> {
     terminal::say(format!(
         "{}\nThe error is squared, over that of the training mean. The relative L² error is the mean of ‖miss‖ / ‖y‖.\n\
          The coverage is that of the band for a new measurement, which aims at {}.",
-        Table::new(&["output", "pairs", "error", "relative L² error", "coverage"], rows),
+        Table::new(&["output", count, "error", "relative L² error", "coverage"], rows),
         Assessment::LEVEL
     ))
+}
+
+fn of_pairs(arguments: &arguments::Score, models: &[Model]) -> Result<models::Scores> {
+    arguments.rows.refuse_for_pairs(false)?;
+    let data = arguments.sources()?.read_for(models)?;
+    let score =
+        |(model, output): (&Model, _)| Ok((model.output().name.clone(), model.score(&data.inputs, output)?));
+    let scores = terminal::with_progress("scoring", |_| {
+        models.iter().zip(&data.outputs).map(score).collect::<Result<_>>()
+    })?;
+    Ok((data.notes, scores))
 }

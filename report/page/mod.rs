@@ -17,10 +17,11 @@ macro_rules! templates {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("../../templates/", $name)))),+] };
 }
 
-const TEMPLATES: [(&str, &str); 8] = templates![
+const TEMPLATES: [(&str, &str); 9] = templates![
     "page.html",
     "study.md",
     "fit.md",
+    "series.md",
     "paper/diagonal.md",
     "paper/matrix.md",
     "paper/theory.md",
@@ -48,6 +49,19 @@ impl Report {
     /// A value for the template alone, such as facts in another arrangement.
     pub fn view(&mut self, name: &str, value: impl Serialize) {
         self.views.insert(name.into(), json!(value));
+    }
+
+    /// The facts of each output of a fit. Those of a single one stand at the top, and several have their mean error there.
+    pub fn outputs(&mut self, outputs: Vec<Value>) {
+        match &outputs[..] {
+            [Value::Object(facts)] => self.facts.extend(facts.clone()),
+            _ => {
+                let errors = outputs.iter().filter_map(|own| own["assessment"]["error"].as_f64());
+                self.fact("assessment", json!({ "error": errors.sum::<f64>() / outputs.len() as f64 }));
+                self.fact("outputs", &outputs);
+            }
+        }
+        self.view("outputs", outputs);
     }
 
     /// A figure, which the template places as `figures/NAME.svg`.

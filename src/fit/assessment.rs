@@ -2,7 +2,7 @@
 
 use super::data::Data;
 use super::sample::Sample;
-use super::screen::groups;
+use super::screen::{groups, recording};
 use super::task::Task;
 use super::validation::{Validation, omission};
 use super::{BadCell, Basis, Candidate};
@@ -40,6 +40,8 @@ pub struct Findings {
     pub correlation: f64,
     /// Whether each input lies outside what the others excite, so that held-out errors say little.
     pub designed: bool,
+    /// Whether the pairs look like the moments of one [`Recording`](super::Recording).
+    pub like_a_recording: bool,
     /// The values that were treated as gaps.
     pub bad_cells: Vec<BadCell>,
     /// Whether the input and the output points appear to have several units.
@@ -163,6 +165,7 @@ impl Assessment {
             gap: task.gap,
             correlation: task.correlation,
             designed: task.is_designed,
+            like_a_recording: recording::is_likely(&data.sides),
             mixed_units: task.units.each_ref().map(Units::are_mixed),
             never_measured: task.units.each_ref().map(unmeasured),
             bad_cells,

@@ -120,12 +120,11 @@ impl Layout {
     }
 
     pub(super) fn load(reader: &Reader) -> Loaded<Self> {
-        let (grid, line) =
-            (Grid::load(reader)?, |name| Ok::<_, String>(reader.lines(name, 1)?.map(|line| line.concat())));
+        let grid = Grid::load(reader)?;
         Ok(Self {
-            name: line("name")?.ok_or_else(|| reader.damaged("name"))?,
+            name: reader.line("name")?,
             names: reader.lines("names", grid.points())?,
-            axis: line("axis")?,
+            axis: reader.lines("axis", 1)?.map(|line| line.concat()),
             is_dated: reader.number("dated", 0.0)? > 0.0,
             grid,
         })

@@ -31,6 +31,7 @@ mod query;
 mod run;
 mod sample;
 mod screen;
+mod series;
 mod settings;
 mod task;
 mod validation;
@@ -51,4 +52,7 @@ pub use noise::bands::{Band, Extent, Interval};
 pub use query::{At, Query};
 pub use run::{Fit, fit};
 pub use screen::cells::BadCell;
+pub use series::{
+    Excitation, Gain, Lag, Recording, SeriesAssessment, SeriesFit, SeriesModel, SeriesScore, Signal, Stretch,
+};
 pub use settings::Settings;

@@ -10,6 +10,7 @@ mod formula;
 mod law;
 mod modes;
 mod operator;
+mod oscillator;
 mod values;
 
 pub use convolution::Filter;
@@ -20,5 +21,6 @@ pub use formula::Formula;
 pub use law::Law;
 pub(crate) use modes::Modes;
 pub use operator::{Operator, OutputBasis};
+pub use oscillator::Oscillator;
 pub(crate) use values::Sign;
 pub use values::{Values, matern};

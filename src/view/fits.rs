@@ -91,20 +91,27 @@ impl Interval {
     }
 }
 
+/// The table of a blend's `error`, and of each candidate's name, error and weight, and whether it broke down.
+pub(super) fn candidates(error: f64, mut scores: Vec<(String, f64, f64, bool)>) -> Table {
+    scores.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let rows = scores.into_iter().map(|(name, error, weight, broke_down)| {
+        row![name + if broke_down { " (broke down)" } else { "" }, error, (weight > 0.0).then_some(weight)]
+    });
+    Table::new(
+        &["candidate", "held-out error", "weight"],
+        std::iter::once(row!["the blend", error, None::<f64>]).chain(rows),
+    )
+}
+
 impl Fit {
     /// Each candidate's held-out error and weight, best first, after the blend's.
     pub fn table(&self) -> Table {
-        let mut scores = self.assessment.scores.clone();
-        scores.sort_by(|a, b| a.error.total_cmp(&b.error));
-        let rows = scores.iter().map(|score| {
-            let name =
-                format!("{}{}", score.candidate, if score.failure.is_some() { " (broke down)" } else { "" });
-            row![name, score.error, (score.weight > 0.0).then_some(score.weight)]
-        });
-        Table::new(
-            &["candidate", "held-out error", "weight"],
-            std::iter::once(row!["the blend", self.assessment.error, None::<f64>]).chain(rows),
-        )
+        let scores = self
+            .assessment
+            .scores
+            .iter()
+            .map(|own| (own.candidate.to_string(), own.error, own.weight, own.failure.is_some()));
+        candidates(self.assessment.error, scores.collect())
     }
 
     /// What the held-out error would be without each of several inputs.

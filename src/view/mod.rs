@@ -12,6 +12,7 @@ mod kernels;
 mod notes;
 pub mod paper;
 mod raster;
+mod series;
 mod studies;
 mod table;
 

@@ -7,7 +7,7 @@ use crate::fit::{Assessment, BadCell, Findings, Fit, Layout};
 const NAMED: usize = 10;
 
 /// "1 pair", or "2 pairs".
-fn counted(count: usize, thing: &str) -> String {
+pub(super) fn counted(count: usize, thing: &str) -> String {
     format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -46,15 +46,7 @@ pub fn new(fits: &[Fit], settings: &Settings, sources: &Sources, data: &Dataset,
         || Vec::from_iter(fits.iter().enumerate().map(of_fit)),
     );
     report.attach("model.npz", bytes);
-    match &outputs[..] {
-        [Value::Object(facts)] => facts.iter().for_each(|(name, fact)| report.fact(name, fact)),
-        _ => {
-            let error = fits.iter().map(|fit| fit.assessment.error).sum::<f64>() / fits.len() as f64;
-            report.fact("assessment", json!({ "error": error }));
-            report.fact("outputs", &outputs);
-        }
-    }
-    report.view("outputs", outputs);
+    report.outputs(outputs);
     report
 }
 

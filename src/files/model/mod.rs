@@ -5,13 +5,58 @@ mod version_2;
 
 use super::arrays::numpy::{Archive, encode_archive};
 use super::{bytes, write_together};
-use crate::fit::Model;
+use crate::fit::{Model, SeriesModel};
 use crate::store::{Loaded, Store};
 use crate::{Error, Result, limits};
 use std::path::Path;
 
 /// The version of the model format that is written, and the newest that is read.
 pub const MODEL_VERSION: u32 = 3;
+
+/// What a model file holds: a model for each output. There is at least one, and all have the same inputs.
+#[derive(Debug, Clone)]
+pub enum Models {
+    /// Of pairs of functions.
+    Pairs(Vec<Model>),
+    /// Of a recording.
+    Series(Vec<SeriesModel>),
+}
+
+impl Models {
+    /// Reads a file of either kind.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        if path.as_ref().is_dir() {
+            return Err(Error::file(path.as_ref(), "this is a folder; name the model.npz in it"));
+        }
+        let models = from_npz(&bytes::read(path.as_ref(), limits::FILE_BYTES)?);
+        models.map_err(|problem| Error::file(path.as_ref(), format!("cannot be read as a model: {problem}")))
+    }
+}
+
+impl SeriesModel {
+    /// Writes the model atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_together(&[(path.as_ref().into(), Self::all_to_npz([self]))])
+    }
+
+    /// Reads the model of each output, which then simulates as it did.
+    pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<Self>> {
+        match Models::load(&path)? {
+            Models::Series(models) => Ok(models),
+            Models::Pairs(_) => Err(Error::file(
+                path.as_ref(),
+                "this is a model of pairs of functions, and not of a recording",
+            )),
+        }
+    }
+
+    /// The bytes of one file for the models of several outputs, which must have the same inputs.
+    pub fn all_to_npz<'a>(
+        models: impl IntoIterator<Item = &'a Self, IntoIter: ExactSizeIterator>,
+    ) -> Vec<u8> {
+        to_npz(models.into_iter().map(Self::to_store))
+    }
+}
 
 impl Model {
     /// Writes the model atomically.
@@ -33,11 +78,13 @@ impl Model {
 
     /// Reads the model of each output. There is at least one, and all have the same inputs.
     pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<Self>> {
-        if path.as_ref().is_dir() {
-            return Err(Error::file(path.as_ref(), "this is a folder; name the model.npz in it"));
+        match Models::load(&path)? {
+            Models::Pairs(models) => Ok(models),
+            Models::Series(_) => Err(Error::file(
+                path.as_ref(),
+                "this is a model of a recording, and not of pairs of functions",
+            )),
         }
-        let models = from_npz(&bytes::read(path.as_ref(), limits::FILE_BYTES)?);
-        models.map_err(|problem| Error::file(path.as_ref(), format!("cannot be read as a model: {problem}")))
     }
 
     /// The bytes that [`Self::save`] writes.
@@ -49,12 +96,16 @@ impl Model {
     pub fn all_to_npz<'a>(
         models: impl IntoIterator<Item = &'a Self, IntoIter: ExactSizeIterator>,
     ) -> Vec<u8> {
-        let store = Store::default().list("models", models.into_iter().map(Self::to_store));
-        encode_archive(store.linked("modes/vectors").number("format_version", MODEL_VERSION.into()))
+        to_npz(models.into_iter().map(Self::to_store))
     }
 }
 
-fn from_npz(bytes: &[u8]) -> Loaded<Vec<Model>> {
+fn to_npz(models: impl ExactSizeIterator<Item = Store>) -> Vec<u8> {
+    let store = Store::default().list("models", models);
+    encode_archive(store.linked("modes/vectors").number("format_version", MODEL_VERSION.into()))
+}
+
+fn from_npz(bytes: &[u8]) -> Loaded<Models> {
     let mut archive = Archive::open(bytes)?;
     let version = archive.array("format_version").ok().and_then(|array| array.first().copied());
     let version =
@@ -72,12 +123,17 @@ fn from_npz(bytes: &[u8]) -> Loaded<Vec<Model>> {
     if version <= 2.0 {
         store = version_2::migrate(&store)?;
     }
-    let models = store.reader().list("models", Model::from_store)?;
-    let inputs =
-        |model: &Model| Vec::from_iter(model.inputs().iter().map(|own| (own.name.clone(), own.points())));
-    if super::variety(models.iter().map(inputs)) == 1 {
-        Ok(models)
+    let reader = store.reader();
+    let (models, kinds) = if reader.line("models/0/kind").is_ok_and(|kind| kind == "series") {
+        let models = reader.list("models", SeriesModel::from_store)?;
+        let kinds = super::variety(models.iter().map(|model| (model.inputs(), model.step().to_bits())));
+        (Models::Series(models), kinds)
     } else {
-        Err(store.reader().damaged("models/count"))
-    }
+        let models = reader.list("models", Model::from_store)?;
+        let inputs =
+            |model: &Model| Vec::from_iter(model.inputs().iter().map(|own| (own.name.clone(), own.points())));
+        let kinds = super::variety(models.iter().map(inputs));
+        (Models::Pairs(models), kinds)
+    };
+    if kinds == 1 { Ok(models) } else { Err(reader.damaged("models/count")) }
 }

@@ -3,6 +3,7 @@
 
 mod banded;
 mod blocks;
+pub(super) mod causal;
 mod diagonal;
 mod low_rank;
 mod mean;

@@ -99,27 +99,56 @@ impl Model {
 
     /// The errors foretold for the present number of pairs and its first doublings.
     pub fn outlook(&self) -> Vec<Forecast> {
-        self.forecast(&self.doublings().collect::<Vec<_>>())
-    }
-
-    fn doublings(&self) -> impl Iterator<Item = u64> {
-        (0..8).map(|doublings| self.outlook.pairs << doublings)
+        self.forecast(&self.outlook.doublings().collect::<Vec<_>>())
     }
 
     /// Plans the least number of pairs whose error against new measurements is at most `error`. It is never below the
     /// present number, because the forecast takes for granted the structure that these pairs have shown.
     pub fn plan(&self, error: f64) -> Result<ModelPlan> {
-        self.plan_above(error, false)
+        self.outlook.plan(self.forecaster(SAMPLE_SIZE), error, false)
     }
 
     /// The same for the error against the noise-free response.
     pub fn plan_noise_free(&self, error: f64) -> Result<ModelPlan> {
-        self.plan_above(error, true)
+        self.outlook.plan(self.forecaster(SAMPLE_SIZE), error, true)
     }
 
-    fn plan_above(&self, error: f64, noise_free: bool) -> Result<ModelPlan> {
+    fn forecaster(&self, largest: u64) -> impl Fn(u64) -> Forecast {
+        let Outlook { pairs, held_out, leader, .. } = self.outlook;
+        let leader = leader.map(|at| &self.blend.0[at].1);
+        let others = self
+            .blend
+            .weights()
+            .filter(|(_, weight)| *weight >= MAIN)
+            .map(|(member, _)| member)
+            .filter(|member| leader.is_none_or(|leader| leader.candidate != member.candidate));
+        let curves: Vec<_> = leader
+            .into_iter()
+            .chain(others)
+            .filter_map(|member| LearningCurve::new(member, largest.max(pairs)))
+            .collect();
+        let noise = curves.first().map_or(held_out, |leader| leader.noise);
+        let curve = move |n: u64| {
+            let errors = curves.iter().map(|curve| curve.at(n) + (curve.noise - SAME_NOISE * noise).max(0.0));
+            errors.reduce(f64::min).unwrap_or(0.0)
+        };
+        self.outlook.forecaster(curve, noise, [pairs as f64; 2])
+    }
+}
+
+impl Outlook {
+    pub fn doublings(&self) -> impl Iterator<Item = u64> {
+        (0..8).map(|doublings| self.pairs << doublings)
+    }
+
+    pub fn plan(
+        &self,
+        forecast: impl Fn(u64) -> Forecast,
+        error: f64,
+        noise_free: bool,
+    ) -> Result<ModelPlan> {
         check_target(error)?;
-        let (forecast, pairs) = (self.forecaster(SAMPLE_SIZE), self.outlook.pairs);
+        let pairs = self.pairs;
         let Forecast { noise_floor, least_noise, .. } = forecast(pairs);
         let errors = |n: u64| match forecast(n) {
             at if noise_free => [at.noise_free_range[0], at.noise_free_error, at.noise_free_range[1]],
@@ -153,33 +182,25 @@ impl Model {
         })
     }
 
-    fn forecaster(&self, largest: u64) -> impl Fn(u64) -> Forecast {
-        let Outlook { pairs, trained_on, baseline, held_out, intercept, least_noise, leader } = self.outlook;
-        let leader = leader.map(|at| &self.blend.0[at].1);
-        let others = self
-            .blend
-            .weights()
-            .filter(|(_, weight)| *weight >= MAIN)
-            .map(|(member, _)| member)
-            .filter(|member| leader.is_none_or(|leader| leader.candidate != member.candidate));
-        let curves: Vec<_> = leader
-            .into_iter()
-            .chain(others)
-            .filter_map(|member| LearningCurve::new(member, largest.max(pairs)))
-            .collect();
-        let noise = curves.first().map_or(held_out, |leader| leader.noise);
+    /// From the operator's learning `curve` under this `noise`. Its error, and the outputs' variance, are as uncertain as
+    /// if they came from so many `independent` pairs.
+    pub fn forecaster(
+        &self,
+        curve: impl Fn(u64) -> f64,
+        noise: f64,
+        independent: [f64; 2],
+    ) -> impl Fn(u64) -> Forecast {
+        let Self { pairs, trained_on, baseline, held_out, intercept, least_noise, .. } = *self;
         // The present pairs are credited with no more than the folds measured, and the mean takes one more.
         let operator = move |n: u64| {
             let n = if n < pairs { (n * trained_on).div_ceil(pairs) } else { n - (pairs - trained_on) };
-            let errors =
-                curves.iter().map(|curve| curve.at(n - 1) + (curve.noise - SAME_NOISE * noise).max(0.0));
-            errors.reduce(f64::min).unwrap_or(0.0) + intercept / n as f64
+            curve(n - 1) + intercept / n as f64
         };
         // As for the bands, the operator's error cannot exceed what the noise leaves of the held-out error.
         let now = operator(pairs).max(f64::MIN_POSITIVE);
         let credit = ((held_out - 0.75 * noise.min(held_out)) / now).min(1.0);
         let (present, rest) = (pairs as f64, held_out - credit * now);
-        let (least, present_doubt) = (least_noise.min(rest), (DOUBT / present.sqrt()).exp());
+        let (least, present_doubt) = (least_noise.min(rest), (DOUBT / independent[0].sqrt()).exp());
         let (unexplained, unproven) =
             (held_out - credit * now / present_doubt, (held_out - least) / baseline);
         move |n| {
@@ -189,7 +210,7 @@ impl Model {
             // What may not be noise would be learnt as an operator of few entries is.
             let hidden = |noise: f64| (rest - noise).max(0.0) * share;
             let (best, worst, variance) =
-                (error / doubt * breakthrough, error * doubt, (VARIANCE_DOUBT / present.sqrt()).exp());
+                (error / doubt * breakthrough, error * doubt, (VARIANCE_DOUBT / independent[1].sqrt()).exp());
             Forecast {
                 n,
                 error: (rest + error) / baseline,

@@ -6,6 +6,7 @@
 
 pub(super) mod bands;
 pub(super) mod calibrate;
+pub(super) mod colour;
 pub(super) mod growth;
 
 use crate::fit::member::Prediction;

@@ -80,10 +80,29 @@ pub struct Joint<'a> {
 }
 
 impl Likelihood for Joint<'_> {
+    fn score(&self, prior: ArrayView1<f64>, noise: f64) -> Option<Score> {
+        self.score_of(prior, noise, split(prior, self.energy, noise, self.freedom))
+    }
+}
+
+/// The same row where the modes are far from orthogonal, so that none that the data see may pass for noise.
+pub struct Correlated<'a>(pub Joint<'a>);
+
+impl Likelihood for Correlated<'_> {
+    fn score(&self, prior: ArrayView1<f64>, noise: f64) -> Option<Score> {
+        self.0.score_of(prior, noise, split_off(prior, self.0.energy, noise, self.0.freedom, usize::MAX))
+    }
+}
+
+impl Joint<'_> {
     /// With the posterior mean z and covariance P of the weights over their prior deviations, the information is
     /// ½ z_k z_l (I − P)_kl among the weights, and ½ z_k (P z)_k between a weight and the noise.
-    fn score(&self, prior: ArrayView1<f64>, noise: f64) -> Option<Score> {
-        let (strong, weak) = split(prior, self.energy, noise, self.freedom);
+    fn score_of(
+        &self,
+        prior: ArrayView1<f64>,
+        noise: f64,
+        (strong, weak): (Vec<usize>, Array1<f64>),
+    ) -> Option<Score> {
         let (own, noise) = (prior.select(Axis(0), &strong), noise + weak.sum());
         let row = Row::from_products(self.gram, self.cross.view(), self.total, &strong, own, noise).ok()?;
         let (count, z, covariance) = (strong.len(), &row.standardised, row.covariance());
@@ -115,7 +134,17 @@ pub fn split(
     noise: f64,
     freedom: f64,
 ) -> (Vec<usize>, Array1<f64>) {
-    let (mut signals, most) = (&prior * energy, (freedom as usize / 5).clamp(40, 160));
+    split_off(prior, energy, noise, freedom, (freedom as usize / 5).clamp(40, 160))
+}
+
+fn split_off(
+    prior: ArrayView1<f64>,
+    energy: &Array1<f64>,
+    noise: f64,
+    freedom: f64,
+    most: usize,
+) -> (Vec<usize>, Array1<f64>) {
+    let mut signals = &prior * energy;
     let mut strong: Vec<usize> = (0..signals.len()).filter(|&k| signals[k] > 0.02 * noise).collect();
     if strong.len() > most {
         strong.select_nth_unstable_by(most, |&a, &b| signals[b].total_cmp(&signals[a]));

@@ -64,7 +64,7 @@ impl Curve {
 #[derive(Default)]
 pub struct Terms {
     /// Where each starts, and is expected to end.
-    pub(super) start: Vec<f64>,
+    start: Vec<f64>,
     spreads: Vec<f64>,
     /// The middle of three knots, and the standard deviation of their second difference.
     bends: Vec<(usize, f64)>,
@@ -73,6 +73,10 @@ pub struct Terms {
 impl Terms {
     /// A spread that says nothing, and only keeps flat directions from drifting.
     pub const FREE: f64 = 20.0;
+
+    pub fn start(&self) -> Vec<f64> {
+        self.start.clone()
+    }
 
     /// One parameter, believed to be within about `spread` of `start`.
     pub fn value(&mut self, start: f64, spread: f64) -> usize {

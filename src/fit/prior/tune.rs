@@ -47,7 +47,15 @@ struct Objective {
 }
 
 pub fn tune<L: Likelihood, const N: usize>(terms: &Terms, rows: &[Regression<L, N>]) -> Result<Tuned> {
-    let mut parameters = terms.start.clone();
+    tune_from(terms, rows, terms.start())
+}
+
+/// The same from other `parameters`, such as those of a like problem.
+pub fn tune_from<L: Likelihood, const N: usize>(
+    terms: &Terms,
+    rows: &[Regression<L, N>],
+    mut parameters: Vec<f64>,
+) -> Result<Tuned> {
     let mut best = evaluate(terms, rows, &parameters)
         .ok_or_else(|| Error::Numerical("its likelihood cannot be computed in double precision".into()))?;
     let mut reach = LONGEST_STEP;
@@ -173,7 +181,7 @@ mod tests {
 
     fn assert_gradient<L: Likelihood>((terms, row): (Terms, Regression<L, 3>)) {
         let (rows, step) = ([row], 1e-5);
-        let point = Array1::from(terms.start.clone()) + 0.3 * normals(terms.start.len(), &mut stream(1));
+        let point = Array1::from(terms.start()) + 0.3 * normals(terms.start().len(), &mut stream(1));
         let at = |point: &Array1<f64>| evaluate(&terms, &rows, point.as_slice().unwrap()).unwrap();
         for (exact, direction) in at(&point).gradient.iter().zip(Array2::<f64>::eye(point.len()).rows()) {
             let difference = (at(&(&point + &direction * step)).value

@@ -6,4 +6,5 @@ pub(super) mod dependence;
 pub(super) mod drift;
 pub(super) mod groups;
 pub(super) mod outliers;
+pub(super) mod recording;
 pub(super) mod sketch;

@@ -1,20 +1,23 @@
-//! Which pairs are held out together: by pair, by group, or in blocks.
+//! Which pairs are held out together: by pair, by group, in blocks, or in stretches of a recording.
 
 use crate::fit::screen::groups::{Classes, members};
 use ndarray::Array1;
+use std::ops::Range;
 
 const FOLDS: usize = 5;
 /// Data of few values get up to twice as many folds, which weigh the candidates better, while all folds together hold
 /// no more than this.
 const FEW_VALUES: usize = 1 << 14;
 /// Folds are run until this many independent groups have been held out, which fixes an error to a few per cent.
-const ENOUGH: usize = 1000;
+pub(in crate::fit) const ENOUGH: usize = 1000;
 /// Of large functions, each fold costs seconds and hundreds of megabytes. There this many groups will do, which fix an error to
 /// about an eighth, once they have this many values.
 const FEWEST: usize = 40;
 const MANY_VALUES: usize = 1 << 20;
 /// Of more held-out pairs than twice this, only some are scored.
 const SCORED: usize = 1500;
+/// A recording is cut into this many stretches. Shorter ones would be bridged by whatever is slow in a fit.
+pub(in crate::fit) const STRETCHES: usize = 4;
 
 pub(in crate::fit) struct Fold {
     /// The pairs that it trains on, in order.
@@ -67,4 +70,10 @@ pub(in crate::fit) fn folds(
         }
     };
     dealt.iter().map(fold).collect()
+}
+
+/// The steps of each stretch of a recording, which have equal shares of the `measured` ones.
+pub(in crate::fit) fn stretches(measured: &[usize]) -> [Range<usize>; STRETCHES] {
+    let first = |stretch: usize| stretch * measured.len() / STRETCHES;
+    std::array::from_fn(|stretch| measured[first(stretch)]..measured[first(stretch + 1) - 1] + 1)
 }

@@ -137,16 +137,17 @@ impl Validation {
                 own
             };
             let values = trials.parts().map(|part| gathered(&part.measured, points).sum()).sum();
-            Products::new(trials.parts().map(own), values, responses.select(Axis(2), points))
+            Products::new(trials.parts().map(own), values, weights::operators(&responses, points))
         };
         let products: Vec<Products> = classes.par_iter().map(products_of).collect();
+        let views = Vec::from_iter(task.candidates.iter().map(|candidate| candidate.rescaled));
         let weights_without = |skipped: Option<usize>, ensemble: &Ensemble| {
             let mut weights = Array2::zeros((count, task.outputs.domain.points()));
             match ensemble.likeliest(task, &usable) {
                 // Where cross-validation is blind, each fit is its own judge.
                 Some(best) if task.is_designed => weights.row_mut(best).fill(1.0),
                 _ => classes.iter().zip(&products).for_each(|(points, products)| {
-                    let own = products.weigh(&task.candidates, &usable, skipped);
+                    let own = products.weigh(&views, &usable, skipped);
                     points.iter().for_each(|&point| weights.column_mut(point).assign(&own));
                 }),
             }

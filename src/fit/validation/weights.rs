@@ -1,6 +1,5 @@
 //! Weighing the candidates by their held-out residuals.
 
-use crate::fit::Candidate;
 use crate::fit::ensemble::Ensemble;
 use crate::fit::task::Task;
 use crate::numerics::linalg::product;
@@ -45,27 +44,33 @@ pub(in crate::fit) fn responses(task: &Task, ensemble: &Ensemble) -> Array3<f64>
     all
 }
 
+/// The inner products of the candidates, which the first axis counts.
+pub(in crate::fit) fn inner_products(all: ArrayView3<f64>) -> Array2<f64> {
+    let (candidates, rows, columns) = all.dim();
+    let flat = all.to_shape((candidates, rows * columns)).expect("as many values");
+    product(flat.view(), flat.t())
+}
+
+/// The inner products of the operators at some output `points`, from their [`responses`].
+pub(in crate::fit) fn operators(responses: &Array3<f64>, points: &[usize]) -> Array2<f64> {
+    inner_products(responses.select(Axis(2), points).view()) / (PROBES * points.len()) as f64
+}
+
 impl Products {
     /// Each part has the axes candidate, pair and point, and they hold so many `values` in all.
-    pub fn new(parts: impl Iterator<Item = Array3<f64>>, values: f64, responses: Array3<f64>) -> Self {
-        let of_batch = |batch: ArrayView3<f64>| {
-            let (candidates, pairs, points) = batch.dim();
-            let flat = batch.to_shape((candidates, pairs * points)).expect("as many values");
-            product(flat.view(), flat.t())
-        };
+    pub fn new(parts: impl Iterator<Item = Array3<f64>>, values: f64, operators: Array2<f64>) -> Self {
         let of_part = |part: Array3<f64>| {
-            part.axis_chunks_iter(Axis(1), part.dim().1.div_ceil(BATCHES)).map(of_batch).collect()
+            part.axis_chunks_iter(Axis(1), part.dim().1.div_ceil(BATCHES)).map(inner_products).collect()
         };
-        let operators = of_batch(responses.view()) / (PROBES * responses.dim().2) as f64;
         Self { residuals: parts.map(of_part).collect(), operators, values: values.max(1.0) }
     }
 
     /// The weights, on the `usable` candidates, whose blend has the least squared residuals on all parts but `skipped`.
     /// The resampling is Rubin's Bayesian bootstrap, which counts each batch an exponential number of times.
     ///
-    /// Only one view of the units enters, that of the best single candidate. Points that were merely not excited look
+    /// Only one of the `views` of the units enters, that of the best single candidate. Points that were merely not excited look
     /// like a small unit, and even a slight weight on that mistake ruins predictions for inputs that go there.
-    pub fn weigh(&self, candidates: &[Candidate], usable: &[usize], skipped: Option<usize>) -> Array1<f64> {
+    pub fn weigh(&self, views: &[bool], usable: &[usize], skipped: Option<usize>) -> Array1<f64> {
         let batches = self
             .residuals
             .iter()
@@ -75,9 +80,7 @@ impl Products {
         let error = |at: usize| batches.clone().map(|batch| batch[[at, at]]).sum::<f64>();
         let best =
             usable.iter().min_by(|&&a, &&b| error(a).total_cmp(&error(b))).expect("a usable candidate");
-        let is_near = |&at: &usize| {
-            candidates[at].rescaled == candidates[*best].rescaled && error(at) <= FAR_WORSE * error(*best)
-        };
+        let is_near = |&at: &usize| views[at] == views[*best] && error(at) <= FAR_WORSE * error(*best);
         let usable = Vec::from_iter(usable.iter().copied().filter(is_near));
         let batches: Vec<_> =
             batches.clone().map(|all| all.select(Axis(0), &usable).select(Axis(1), &usable)).collect();

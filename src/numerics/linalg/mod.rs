@@ -151,6 +151,13 @@ pub(crate) fn svd(a: ArrayView2<f64>) -> Result<Svd> {
     backend::svd(a).ok_or_else(|| Error::Numerical("a singular value decomposition did not converge".into()))
 }
 
+/// The eigenvalues of a small square matrix. They are faer's on either back end.
+pub(crate) fn eigenvalues(a: ArrayView2<f64>) -> Result<Vec<num_complex::Complex64>> {
+    let found =
+        a.iter().all(|entry| entry.is_finite()).then(|| faer_ext::IntoFaer::into_faer(a).eigenvalues().ok());
+    found.flatten().ok_or_else(|| Error::Numerical("a search for eigenvalues did not converge".into()))
+}
+
 /// The inner product of two slices.
 #[inline]
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {

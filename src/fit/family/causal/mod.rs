@@ -1,0 +1,173 @@
+//! The family for one long recording. A causal response is one row of (4.3), whose inputs are the recording filtered by
+//! each of some damped waves. The candidates differ in those waves, and in whether the noise is whitened.
+
+mod fit;
+mod member;
+mod moments;
+mod poles;
+mod prior;
+mod problem;
+mod timing;
+mod waves;
+
+pub(in crate::fit) use fit::Fitted;
+pub(in crate::fit) use member::Causal;
+pub(in crate::fit) use problem::Record;
+pub(in crate::fit) use waves::impulse;
+
+use crate::Result;
+use crate::fit::noise::colour::Colour;
+use crate::numerics::Progress;
+use prior::{Prior, Shape};
+use problem::{Problem, Timing};
+use waves::Waves;
+
+/// Each is two candidates in a row: under white noise, and under coloured noise.
+pub(in crate::fit) const BASES: [&str; 5] = [
+    "broad waves",
+    "sharp waves",
+    "poles of an autoregression",
+    "poles of least simulation error",
+    "poles of least prediction error",
+];
+/// The quality of the broad and of the sharp waves: a wave's frequency over its damping, at most.
+const QUALITIES: [f64; 2] = [4.0, 40.0];
+/// A candidate has about this many columns at most, since tuning costs their number cubed.
+pub(in crate::fit) const COLUMNS: usize = 300;
+/// A claim must gain this much in log evidence, a factor of 20.
+const CLEAR: f64 = 3.0;
+
+/// The candidates, all tuned on the same values.
+pub(in crate::fit) struct Trained {
+    pub fits: Vec<Result<Fitted>>,
+    /// Whether any is clearly more probable than that the inputs have no effect. If not, each is the output's mean.
+    pub depends: bool,
+}
+
+impl Trained {
+    /// The candidate of greatest evidence.
+    pub fn likeliest(&self) -> (usize, &Fitted) {
+        let fits = self.fits.iter().enumerate().filter_map(|(at, fit)| Some((at, fit.as_ref().ok()?)));
+        fits.max_by(|a, b| a.1.ln_evidence.total_cmp(&b.1.ln_evidence)).expect("the broad waves")
+    }
+}
+
+/// Every step of learning from a record. It is the same in every fold and at the end.
+pub(in crate::fit) fn train(record: Record, progress: &Progress) -> Result<Trained> {
+    let (problem, pilot) = timed(record)?;
+    let smooth = |quality: f64, from: &Fitted| {
+        let found = pair(&problem, &best_waves(&problem, quality, from), Some(from));
+        progress.advance();
+        found
+    };
+    let broad = smooth(QUALITIES[0], &pilot)?;
+    let sharp = smooth(QUALITIES[1], &broad[1]);
+
+    let guide = sharp
+        .iter()
+        .map(|own| &own[1])
+        .chain([&broad[1]])
+        .max_by(|a, b| a.ln_evidence.total_cmp(&b.ln_evidence));
+    let Causal { waves, weights, states, level, .. } = &guide.expect("the broad waves").member;
+    let guess =
+        Vec::from_iter(problem.simulate(waves, &weights.to_vec(), states).iter().map(|value| value + level));
+    let found = poles::search(&problem, &guess);
+    let of_poles = [0, 1, 2].map(|kind| {
+        let waves = &found.as_ref().map_err(Clone::clone)?[kind];
+        let mut fits = pair(&problem, &Prior::new(&problem, waves, Shape::Separate), None)?;
+        for fit in &mut fits {
+            // The poles were fitted too. Each is one more parameter beside its weight for each input.
+            fit.ln_evidence -= 0.5 * waves.width() as f64 * problem.count.ln();
+            fit.member.spread *= (1.0 + 1.0 / problem.drives.len() as f64).sqrt();
+        }
+        progress.advance();
+        Ok(fits)
+    });
+
+    let each = |pair: Result<[Fitted; 2]>| {
+        pair.map_or_else(|error| [Err(error.clone()), Err(error)], |fits| fits.map(Ok))
+    };
+    let fits = [Ok(broad), sharp].into_iter().chain(of_poles).flat_map(each).collect();
+    let mut trained = Trained { fits, depends: true };
+    let nothing = pair(&problem, &Prior::new(&problem, &Waves::default(), Shape::Nothing), None)?;
+    // Without this test, one of two unrelated drifts would often pass for the cause of the other.
+    if trained.likeliest().1.ln_evidence < nothing[1].ln_evidence + CLEAR {
+        let mean = problem.residuals(&vec![0.0; guess.len()]).1;
+        for Fitted { member, .. } in trained.fits.iter_mut().flatten() {
+            member.weights.fill(0.0);
+            member.states.fill(0.0);
+            member.level = mean;
+        }
+        trained.depends = false;
+    }
+    Ok(trained)
+}
+
+/// The fits under white noise, and under the colour of what that leaves. The first would be too sure of itself, so it
+/// gets the spread of the second.
+fn pair(problem: &Problem, prior: &Prior, from: Option<&Fitted>) -> Result<[Fitted; 2]> {
+    let mut white = prior.fit(problem, &Colour::default(), from)?;
+    let colour = &white.residuals.colour;
+    let coloured =
+        if colour.is_white() { white.clone() } else { prior.fit(problem, colour, Some(&white))? };
+    white.member.spread.clone_from(&coloured.member.spread);
+    Ok([white, coloured])
+}
+
+/// The memories that waves are tried with. A factor of 2.5 between them costs little, since the prior is tuned.
+fn memories(problem: &Problem) -> Vec<f64> {
+    let longest = problem.memory.min(problem.longest() / 2.0).max(2.0);
+    std::iter::successors(Some(longest), |last| Some(last / 2.5).filter(|&next| next >= 2.0)).collect()
+}
+
+/// Waves of this memory, and of this quality or as much of it as there are columns for.
+fn spaced(problem: &Problem, memory: f64, quality: f64) -> Prior {
+    let lower = std::iter::successors(Some(quality), |last| Some(0.9 * last).filter(|&next| next > 1.0));
+    let mut all = lower.map(|quality| Waves::spaced(memory, quality));
+    let waves = all.find(|waves| waves.width() * problem.drives.len() <= COLUMNS);
+    Prior::new(problem, &waves.unwrap_or_else(|| Waves::spaced(memory, 1.0)), Shape::Smooth)
+}
+
+/// The waves whose memory is likeliest under the prior and the noise of an earlier fit.
+fn best_waves(problem: &Problem, quality: f64, from: &Fitted) -> Prior {
+    let judged = memories(problem).into_iter().map(|memory| {
+        let prior = spaced(problem, memory, quality);
+        (
+            prior.ln_evidence(problem, &from.residuals.colour, &from.parameters).unwrap_or(f64::NEG_INFINITY),
+            prior,
+        )
+    });
+    judged.max_by(|a, b| a.0.total_cmp(&b.0)).expect("some memories").1
+}
+
+/// The problem under the likeliest start and delays, and a first fit to it with broad waves.
+fn timed(record: Record) -> Result<(Problem, Fitted)> {
+    let mut problem = Problem::new(record, Timing::plain(record.inputs.len()));
+    let memories = memories(&problem);
+    let first = spaced(&problem, memories[memories.len() / 2], QUALITIES[0]).fit(
+        &problem,
+        &Colour::default(),
+        None,
+    )?;
+    let (prior, colour) = (best_waves(&problem, QUALITIES[0], &first), &first.residuals.colour);
+    let mut pilot = prior.fit(&problem, colour, Some(&first))?;
+
+    let attempt = |timing: Timing, from: &Fitted| {
+        let problem = Problem::new(record, timing);
+        let fit = prior.fit(&problem, &from.residuals.colour, Some(from)).ok()?;
+        Some((problem, fit))
+    };
+    // A proposal is held against the present timing on the same values, and under the same colour.
+    let judge = |proposal: Option<Timing>, now: &Fitted, margin: f64| {
+        let proposal = proposal?;
+        let present = attempt(Timing { lead: proposal.lead, ..now.member.timing.clone() }, now)?.1;
+        attempt(proposal, now).filter(|(_, fit)| fit.ln_evidence > present.ln_evidence + margin)
+    };
+    if let Some(better) = judge(timing::at_rest(record), &pilot, CLEAR) {
+        (problem, pilot) = better;
+    }
+    if let Some(better) = judge(timing::delayed(&problem, &pilot.member), &pilot, 0.0) {
+        (problem, pilot) = better;
+    }
+    Ok((problem, pilot))
+}

@@ -1,0 +1,155 @@
+//! Holding out stretches of a recording's output, and simulating them from the inputs alone.
+
+use super::source::Completed;
+use crate::Result;
+use crate::fit::family::causal::{Record, Trained, impulse, train};
+use crate::fit::validation::weights::{Products, inner_products};
+use crate::numerics::linalg::dot;
+use crate::numerics::{Progress, median};
+use ndarray::{Array1, Array2, Array3, Axis, s};
+use std::ops::Range;
+
+/// Candidates are compared by so many lags of their responses.
+const LAGS: usize = 2000;
+
+/// The fits without one stretch, and what they make of it.
+pub(super) struct Trial {
+    trained: Trained,
+    /// The steps that it spans.
+    pub span: Range<usize>,
+    /// Each candidate's simulation of them.
+    simulations: Array2<f64>,
+    /// The mean of the other outputs.
+    mean: f64,
+}
+
+impl Trial {
+    pub fn new(inputs: &Completed, output: &[f64], span: Range<usize>, progress: &Progress) -> Result<Self> {
+        let mut rest = output.to_vec();
+        rest[span.clone()].fill(f64::NAN);
+        let trained = train(Record { inputs: &inputs.values, output: &rest, runs: &inputs.runs }, progress)?;
+        let mut simulations = Array2::zeros((trained.fits.len(), span.len()));
+        for (at, run) in
+            inputs.runs.iter().enumerate().filter(|(_, run)| run.start < span.end && span.start < run.end)
+        {
+            let (first, end) = (span.start.max(run.start), span.end.min(run.end));
+            let is_known = rest[run.clone()].iter().any(|value| !value.is_nan());
+            for (mut own, fit) in simulations.rows_mut().into_iter().zip(&trained.fits) {
+                let Ok(member) = fit.as_ref().map(|fit| &fit.member) else { continue };
+                let state =
+                    if is_known { member.states.row(at).to_owned() } else { member.usual_state(run.len()) };
+                let simulated = Array1::from(member.simulate(&inputs.over(&(run.start..end)), &state));
+                own.slice_mut(s![first - span.start..end - span.start])
+                    .assign(&simulated.slice(s![first - run.start..]));
+            }
+        }
+        rest.retain(|value| !value.is_nan());
+        Ok(Self { trained, span, simulations, mean: rest.iter().sum::<f64>() / rest.len() as f64 })
+    }
+}
+
+/// Held-out steps under the blend, with weights from the other parts.
+pub(super) struct Part {
+    pub steps: Vec<usize>,
+    pub residuals: Array1<f64>,
+}
+
+/// What the trials found, in standard units.
+pub(super) struct Validation {
+    pub parts: Vec<Part>,
+    /// Each candidate's sum of squared residuals, or why it has none.
+    pub errors: Vec<Result<f64, String>>,
+    /// The same sum for the mean of the training outputs.
+    pub baseline: f64,
+    pub weights: Array1<f64>,
+    /// The last trial's span, and its simulation under those weights.
+    pub example: (Range<usize>, Array1<f64>),
+}
+
+impl Validation {
+    /// Each part is some steps of one trial. `last` is the fit to all values. Where the trials are `blind`, each fit is
+    /// judged by its own evidence.
+    pub fn new(parts: Vec<(&Trial, Vec<usize>)>, output: &[f64], last: &Trained, is_blind: bool) -> Self {
+        let misses = Vec::from_iter(parts.iter().map(|(trial, steps)| {
+            let miss = |(candidate, at): (usize, usize)| {
+                trial.simulations[[candidate, steps[at] - trial.span.start]] - output[steps[at]]
+            };
+            Array2::from_shape_fn((last.fits.len(), steps.len()), miss)
+        }));
+        let values = parts.iter().map(|(_, steps)| steps.len() as f64).sum::<f64>();
+        let error_of = |at: usize| {
+            let mut all = parts.iter().map(|(trial, _)| &trial.trained).chain([last]);
+            all.try_for_each(|own| own.fits[at].as_ref().map(drop).map_err(ToString::to_string))?;
+            Ok(misses.iter().map(|own| own.row(at).pow2().sum()).sum::<f64>())
+        };
+        let errors = Vec::from_iter((0..last.fits.len()).map(error_of));
+
+        // A search for poles may go astray on all values and not in the trials. Then it fits its own values worse than
+        // they fit unseen ones.
+        let ratio = |at: usize| {
+            Some((at, last.fits[at].as_ref().ok()?.residuals.variance * values / errors[at].as_ref().ok()?))
+        };
+        let ratios = Vec::from_iter((0..errors.len()).filter_map(ratio));
+        let most = 2.0 * median(ratios.iter().map(|own| own.1).collect()).max(1.0);
+        let usable =
+            Vec::from_iter(ratios.iter().filter(|own| own.1 <= most || own.1.is_nan()).map(|own| own.0));
+
+        let independent = values * last.likeliest().1.residuals.independence;
+        let products = Products::new(
+            misses.iter().map(|own| own.clone().insert_axis(Axis(2))),
+            independent,
+            operators(last),
+        );
+        let is_blind = is_blind || !parts.iter().any(|(trial, _)| trial.trained.depends);
+        let weights_without = |skipped: Option<usize>, trained: &Trained| match is_blind {
+            true => Array1::from(impulse(errors.len(), trained.likeliest().0)),
+            false => products.weigh(&vec![false; errors.len()], &usable, skipped),
+        };
+        let blended = |(at, (trial, steps)): (usize, &(&Trial, Vec<usize>))| Part {
+            steps: steps.clone(),
+            residuals: -weights_without(Some(at), &trial.trained).dot(&misses[at]),
+        };
+        let baseline = parts
+            .iter()
+            .flat_map(|(trial, steps)| steps.iter().map(|&step| (output[step] - trial.mean).powi(2)));
+        let (latest, _) = parts.iter().max_by_key(|(trial, _)| trial.span.start).expect("some parts");
+        Self {
+            parts: parts.iter().enumerate().map(blended).collect(),
+            baseline: baseline.sum::<f64>().max(f64::MIN_POSITIVE),
+            weights: weights_without(None, last),
+            example: (latest.span.clone(), weights_without(None, &latest.trained).dot(&latest.simulations)),
+            errors,
+        }
+    }
+
+    /// The number of values that were scored.
+    pub fn values(&self) -> f64 {
+        self.parts.iter().map(|part| part.steps.len() as f64).sum()
+    }
+
+    /// The blend's mean squared residual, on all parts but `skipped`.
+    pub fn mean_square(&self, skipped: Option<usize>) -> f64 {
+        let parts = self
+            .parts
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| Some(*at) != skipped)
+            .map(|(_, part)| part.residuals.to_vec());
+        let residuals = Vec::from_iter(parts.flatten());
+        dot(&residuals, &residuals) / residuals.len() as f64
+    }
+}
+
+/// Inner products between the candidates' impulse responses.
+fn operators(trained: &Trained) -> Array2<f64> {
+    let inputs = trained.likeliest().1.member.timing.delays.len();
+    let mut all = Array3::zeros((trained.fits.len(), inputs, LAGS));
+    for (mut own, fit) in all.outer_iter_mut().zip(&trained.fits) {
+        for (input, mut response) in own.rows_mut().into_iter().enumerate() {
+            fit.iter().for_each(|fit| {
+                response.assign(&Array1::from(fit.member.response(input, &impulse(LAGS, 0))))
+            });
+        }
+    }
+    inner_products(all.view())
+}
