@@ -96,7 +96,7 @@ impl SeriesAssessment {
         let multiplier = model.multiplier(Assessment::LEVEL);
         let inside = validation.parts.iter().enumerate().map(|(at, part)| {
             let half_width = multiplier * validation.mean_square(Some(at)).sqrt();
-            part.residuals.iter().filter(|residual| residual.abs() <= half_width).count()
+            part.iter().filter(|residual| residual.abs() <= half_width).count()
         });
         let (values, name) = (&task.inputs.values, |at: usize| task.sources[at].name.clone());
         let is_alike = |&[a, b]: &[usize; 2]| {

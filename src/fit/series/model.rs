@@ -27,6 +27,8 @@ pub struct SeriesModel {
     pub(super) blend: Blend,
     /// The number of independent values that the training output was worth.
     pub(super) independent: f64,
+    /// The variance of its residuals.
+    pub(super) fitted: f64,
     /// With r times the recording, the operator's error is the sum of the second over 1 + r times the first.
     pub(super) curve: [Array1<f64>; 2],
     /// In standard units, with steps for pairs.
@@ -104,7 +106,11 @@ impl SeriesModel {
         let doubts =
             || [self.blend.doubt_of_starts(&self.inputs, &inputs.runs), self.blend.doubt_of_gaps(&inputs)];
         let (simulated, [starts, gaps]) = rayon::join(|| self.blend.simulate_with_variance(&inputs), doubts);
-        let own = self.outlook.held_out * (1.0 / self.independent + f64::from(band == Band::Observation));
+        // The held-out error has the operator's usual error in it already.
+        let known = |posterior: f64| match (band, posterior + self.outlook.held_out / self.independent) {
+            (Band::Mean, variance) => variance,
+            (Band::Observation, variance) => (variance + self.fitted).max(self.outlook.held_out),
+        };
         // Šidák's level holds for all steps at once, however they are correlated.
         let multiplier = self.multiplier(if extent == Extent::WholeCurve {
             level.powf(1.0 / starts.len() as f64)
@@ -113,7 +119,7 @@ impl SeriesModel {
         });
         let edge = |side: f64| {
             let half_width =
-                |step: usize| multiplier * (simulated[step].1 + starts[step] + gaps[step] + own).sqrt();
+                |step: usize| multiplier * (known(simulated[step].1) + starts[step] + gaps[step]).sqrt();
             self.in_units((0..starts.len()).map(|step| simulated[step].0 + side * half_width(step)))
                 .map(Array1::into_dyn)
         };
@@ -180,6 +186,7 @@ impl SeriesModel {
             .list("inputs", self.inputs.iter().map(Source::save))
             .part("output", self.output.save())
             .number("independent", self.independent)
+            .number("fitted", self.fitted)
             .part("plan", plan)
     }
 
@@ -195,6 +202,7 @@ impl SeriesModel {
             output: Source::load(&reader.part("output"))?,
             blend: Blend::load(reader, inputs.len())?,
             independent: reader.number("independent", POSITIVE)?,
+            fitted: reader.number("fitted", 0.0)?,
             curve: [strengths, errors],
             outlook: Outlook::load(&plan, 0)?,
             inputs,

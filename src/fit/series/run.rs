@@ -87,16 +87,15 @@ impl Task<'_> {
         ensure!(given >= FEWEST, "`{name}` has {given} values, and a recording needs at least {FEWEST}");
         ensure!(!source.is_constant, "the output `{name}` is constant, so there is no response to learn");
         let output = self.without_wakes(source.standardised(&signal.values), progress)?;
-        let measured = Vec::from_iter((0..output.len()).filter(|&step| !output[step].is_nan()));
-        let (folds, trial) = (stretches(&measured), |span: &Range<usize>| {
-            Trial::new(&self.inputs, &output, span.clone(), progress)
-        });
+        let (measured, folds) =
+            (output.iter().filter(|value| !value.is_nan()).count(), stretches(&output, &self.inputs.runs));
+        let trial = |fold: usize| Trial::new(&self.inputs, &output, &folds[fold], progress);
 
         progress.expect(2 * BASES.len());
-        let (last, latest) = rayon::join(|| self.train(&output, progress), || trial(&folds[STRETCHES - 1]));
+        let (last, latest) = rayon::join(|| self.train(&output, progress), || trial(STRETCHES - 1));
         let (last, mut trials, is_blind) = (last?, vec![latest?], self.is_blind(&folds));
         let likeliest = &last.likeliest().1.residuals;
-        let independent = measured.len() as f64 * likeliest.independence;
+        let independent = measured as f64 * likeliest.independence;
         // The last stretch will do if it has enough independent values, and a fair share of what happens.
         let activity = Source::new(name, &output[trials[0].span.clone()]);
         if is_blind
@@ -106,10 +105,10 @@ impl Task<'_> {
         {
             progress.expect((STRETCHES - 1) * BASES.len());
             trials.extend(
-                folds[..STRETCHES - 1].par_iter().with_max_len(1).map(trial).collect::<Result<Vec<_>>>()?,
+                (0..STRETCHES - 1).into_par_iter().with_max_len(1).map(trial).collect::<Result<Vec<_>>>()?,
             );
         }
-        let validation = Validation::new(self.parts(&trials, &output, &last), &output, &last, is_blind);
+        let validation = Validation::new(&trials, &output, &last, is_blind);
 
         let weighted = || {
             validation.weights.iter().zip(&last.fits).enumerate().filter(|(_, (weight, _))| **weight > 0.0)
@@ -128,16 +127,17 @@ impl Task<'_> {
             output: source,
             blend: Blend::new(members.collect(), &self.inputs),
             independent,
+            fitted: white.residuals.variance.min(noise),
             curve: coloured
                 .learning_curve(white)
-                .map(|[strengths, errors]| [strengths, errors / measured.len() as f64])?,
+                .map(|[strengths, errors]| [strengths, errors / measured as f64])?,
             outlook: Outlook {
                 pairs: steps,
                 trained_on: steps - steps / STRETCHES as u64,
                 baseline: if is_blind { 1.0 } else { validation.baseline / validation.values() },
                 held_out: noise,
                 intercept: noise * steps as f64 / independent,
-                least_noise: likeliest.innovation * (-3.0 * (2.0 / measured.len() as f64).sqrt()).exp(),
+                least_noise: likeliest.innovation * (-3.0 * (2.0 / measured as f64).sqrt()).exp(),
                 leader: None,
             },
         };
@@ -145,7 +145,7 @@ impl Task<'_> {
             self,
             &model,
             signal,
-            [given, measured.len(), trials.len()],
+            [given, measured, trials.len()],
             &validation,
             &last,
             is_blind,
@@ -155,10 +155,6 @@ impl Task<'_> {
 
     fn train(&self, output: &[f64], progress: &Progress) -> Result<Trained> {
         train(Record { inputs: &self.inputs.values, output, runs: &self.inputs.runs }, progress)
-    }
-
-    fn alone(&self, trained: &Trained) -> Blend {
-        Blend::new(vec![(1.0, trained.likeliest().1.member.clone())], &self.inputs)
     }
 
     /// The steps of a `run` from its first measured output to its last.
@@ -173,13 +169,17 @@ impl Task<'_> {
             return Ok(output);
         }
         progress.expect(BASES.len());
-        let first = self.alone(&self.train(&output, progress)?);
+        let first = Blend::new(
+            vec![(1.0, self.train(&output, progress)?.likeliest().1.member.clone())],
+            &self.inputs,
+        );
         let (simulation, doubt) = (first.simulate(&self.inputs), first.doubt_of_gaps(&self.inputs));
         let measured = Vec::from_iter((0..output.len()).filter(|&step| !output[step].is_nan()));
         // The median of a squared normal number is 0.455, and the wakes hardly move it.
         let noise =
             median(measured.iter().map(|&step| (output[step] - simulation[step]).powi(2)).collect()) / 0.455;
-        let most = tolerated(&measured, &doubt, noise);
+        // At least half of the values stay.
+        let most = median(measured.iter().map(|&step| doubt[step]).collect()).max(noise);
         if measured.len() >= 2 * FEWEST {
             measured.into_iter().filter(|&step| doubt[step] > most).for_each(|step| output[step] = f64::NAN);
         }
@@ -188,47 +188,14 @@ impl Task<'_> {
 
     /// Whether each input does nearly all its changing within one fold, as in a step test. Held out, that fold shows only
     /// that the others teach nothing.
-    fn is_blind(&self, folds: &[Range<usize>]) -> bool {
+    fn is_blind(&self, folds: &[Vec<usize>]) -> bool {
         self.inputs.values.iter().all(|input| {
             let mut changes = [0.0; STRETCHES];
             for step in self.inputs.runs.iter().flat_map(|run| run.clone().skip(1)) {
-                let fold = folds.iter().position(|fold| step < fold.end);
+                let fold = folds.iter().position(|fold| step <= fold[fold.len() - 1]);
                 fold.iter().for_each(|&fold| changes[fold] += (input[step] - input[step - 1]).powi(2));
             }
             changes.iter().any(|&own| own >= 0.8 * changes.iter().sum::<f64>())
         })
     }
-
-    /// The steps that each trial is scored on, in four parts in all. Where a trial holds out the start of a run, its
-    /// state is unknown, and is given time to die away.
-    fn parts<'t>(&self, trials: &'t [Trial], output: &[f64], last: &Trained) -> Vec<(&'t Trial, Vec<usize>)> {
-        let likeliest = last.likeliest().1;
-        let of_trial = |trial: &'t Trial| {
-            let mut steps = Vec::from_iter(trial.span.clone().filter(|&step| !output[step].is_nan()));
-            let is_new = |run: &&Range<usize>| {
-                (run.start..run.end)
-                    .find(|&step| !output[step].is_nan())
-                    .is_some_and(|first| trial.span.contains(&first))
-            };
-            let new = Vec::from_iter(self.inputs.runs.iter().filter(is_new).cloned());
-            if !new.is_empty() && !likeliest.member.timing.rests {
-                let (mut doubt, own) =
-                    (vec![0.0; output.len()], self.alone(last).doubt_of_starts(&self.sources, &new));
-                new.into_iter().flatten().zip(own).for_each(|(step, own)| doubt[step] = own);
-                let most = tolerated(&steps, &doubt, 0.1 * likeliest.residuals.variance);
-                steps.retain(|&step| doubt[step] <= most);
-            }
-            Vec::from_iter(
-                steps
-                    .chunks(steps.len().div_ceil(STRETCHES / trials.len()))
-                    .map(|part| (trial, part.to_vec())),
-            )
-        };
-        trials.iter().flat_map(of_trial).collect()
-    }
-}
-
-/// The `doubt` up to which some `steps` are kept: this `limit`, or as much as keeps half of them.
-fn tolerated(steps: &[usize], doubt: &[f64], limit: f64) -> f64 {
-    median(steps.iter().map(|&step| doubt[step]).collect()).max(limit)
 }

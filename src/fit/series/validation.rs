@@ -3,6 +3,7 @@
 use super::source::Completed;
 use crate::Result;
 use crate::fit::family::causal::{Record, Trained, impulse, train};
+use crate::fit::validation::folds::STRETCHES;
 use crate::fit::validation::weights::{Products, inner_products};
 use crate::numerics::linalg::dot;
 use crate::numerics::{Progress, median};
@@ -13,9 +14,10 @@ use std::ops::Range;
 const LAGS: usize = 2000;
 
 /// The fits without one stretch, and what they make of it.
-pub(super) struct Trial {
+pub(super) struct Trial<'a> {
     trained: Trained,
-    /// The steps that it spans.
+    /// The steps that it holds out, and those that they span.
+    steps: &'a [usize],
     pub span: Range<usize>,
     /// Each candidate's simulation of them.
     simulations: Array2<f64>,
@@ -23,40 +25,33 @@ pub(super) struct Trial {
     mean: f64,
 }
 
-impl Trial {
-    pub fn new(inputs: &Completed, output: &[f64], span: Range<usize>, progress: &Progress) -> Result<Self> {
-        let mut rest = output.to_vec();
-        rest[span.clone()].fill(f64::NAN);
+impl<'a> Trial<'a> {
+    pub fn new(inputs: &Completed, output: &[f64], steps: &'a [usize], progress: &Progress) -> Result<Self> {
+        let (mut rest, span) = (output.to_vec(), steps[0]..steps[steps.len() - 1] + 1);
+        steps.iter().for_each(|&step| rest[step] = f64::NAN);
         let trained = train(Record { inputs: &inputs.values, output: &rest, runs: &inputs.runs }, progress)?;
         let mut simulations = Array2::zeros((trained.fits.len(), span.len()));
         for (at, run) in
             inputs.runs.iter().enumerate().filter(|(_, run)| run.start < span.end && span.start < run.end)
         {
             let (first, end) = (span.start.max(run.start), span.end.min(run.end));
-            let is_known = rest[run.clone()].iter().any(|value| !value.is_nan());
             for (mut own, fit) in simulations.rows_mut().into_iter().zip(&trained.fits) {
                 let Ok(member) = fit.as_ref().map(|fit| &fit.member) else { continue };
-                let state =
-                    if is_known { member.states.row(at).to_owned() } else { member.usual_state(run.len()) };
-                let simulated = Array1::from(member.simulate(&inputs.over(&(run.start..end)), &state));
+                let simulated =
+                    Array1::from(member.simulate(&inputs.over(&(run.start..end)), &member.states.row(at)));
                 own.slice_mut(s![first - span.start..end - span.start])
                     .assign(&simulated.slice(s![first - run.start..]));
             }
         }
         rest.retain(|value| !value.is_nan());
-        Ok(Self { trained, span, simulations, mean: rest.iter().sum::<f64>() / rest.len() as f64 })
+        Ok(Self { trained, steps, span, simulations, mean: rest.iter().sum::<f64>() / rest.len() as f64 })
     }
-}
-
-/// Held-out steps under the blend, with weights from the other parts.
-pub(super) struct Part {
-    pub steps: Vec<usize>,
-    pub residuals: Array1<f64>,
 }
 
 /// What the trials found, in standard units.
 pub(super) struct Validation {
-    pub parts: Vec<Part>,
+    /// For each part of the held-out steps, the blend's residuals under weights from the other parts.
+    pub parts: Vec<Array1<f64>>,
     /// Each candidate's sum of squared residuals, or why it has none.
     pub errors: Vec<Result<f64, String>>,
     /// The same sum for the mean of the training outputs.
@@ -67,9 +62,17 @@ pub(super) struct Validation {
 }
 
 impl Validation {
-    /// Each part is some steps of one trial. `last` is the fit to all values. Where the trials are `blind`, each fit is
+    /// `last` is the fit to all values. Where the trials are `blind`, each fit is
     /// judged by its own evidence.
-    pub fn new(parts: Vec<(&Trial, Vec<usize>)>, output: &[f64], last: &Trained, is_blind: bool) -> Self {
+    pub fn new(trials: &[Trial], output: &[f64], last: &Trained, is_blind: bool) -> Self {
+        // A single trial is cut into parts.
+        let parts = trials.iter().flat_map(|trial| {
+            trial
+                .steps
+                .chunks(trial.steps.len().div_ceil(STRETCHES / trials.len()))
+                .map(move |steps| (trial, steps))
+        });
+        let parts = Vec::from_iter(parts);
         let misses = Vec::from_iter(parts.iter().map(|(trial, steps)| {
             let miss = |(candidate, at): (usize, usize)| {
                 trial.simulations[[candidate, steps[at] - trial.span.start]] - output[steps[at]]
@@ -103,18 +106,15 @@ impl Validation {
         let is_blind = is_blind || !parts.iter().any(|(trial, _)| trial.trained.depends);
         let weights_without = |skipped: Option<usize>, trained: &Trained| match is_blind {
             true => Array1::from(impulse(errors.len(), trained.likeliest().0)),
-            false => products.weigh(&vec![false; errors.len()], &usable, skipped),
+            false => hedged(products.weigh(&vec![false; errors.len()], &usable, skipped), &usable, &errors),
         };
-        let blended = |(at, (trial, steps)): (usize, &(&Trial, Vec<usize>))| Part {
-            steps: steps.clone(),
-            residuals: -weights_without(Some(at), &trial.trained).dot(&misses[at]),
-        };
+        let blended = |at: usize| -weights_without(Some(at), &parts[at].0.trained).dot(&misses[at]);
         let baseline = parts
             .iter()
             .flat_map(|(trial, steps)| steps.iter().map(|&step| (output[step] - trial.mean).powi(2)));
         let (latest, _) = parts.iter().max_by_key(|(trial, _)| trial.span.start).expect("some parts");
         Self {
-            parts: parts.iter().enumerate().map(blended).collect(),
+            parts: (0..parts.len()).map(blended).collect(),
             baseline: baseline.sum::<f64>().max(f64::MIN_POSITIVE),
             weights: weights_without(None, last),
             example: (latest.span.clone(), weights_without(None, &latest.trained).dot(&latest.simulations)),
@@ -124,7 +124,7 @@ impl Validation {
 
     /// The number of values that were scored.
     pub fn values(&self) -> f64 {
-        self.parts.iter().map(|part| part.steps.len() as f64).sum()
+        self.parts.iter().map(|part| part.len() as f64).sum()
     }
 
     /// The blend's mean squared residual, on all parts but `skipped`.
@@ -134,10 +134,22 @@ impl Validation {
             .iter()
             .enumerate()
             .filter(|(at, _)| Some(*at) != skipped)
-            .map(|(_, part)| part.residuals.to_vec());
+            .map(|(_, part)| part.to_vec());
         let residuals = Vec::from_iter(parts.flatten());
         dot(&residuals, &residuals) / residuals.len() as f64
     }
+}
+
+/// Whitening is the better estimator wherever the response is linear, and few stretches favour white noise by chance. So
+/// half of a white candidate's weight goes to its coloured twin, unless that has a quarter more error.
+fn hedged(mut weights: Array1<f64>, usable: &[usize], errors: &[Result<f64, String>]) -> Array1<f64> {
+    for &white in usable.iter().filter(|&&at| at % 2 == 0 && usable.contains(&(at + 1))) {
+        if errors[white + 1] < errors[white].clone().map(|error| 1.25 * error) {
+            weights[white] /= 2.0;
+            weights[white + 1] += weights[white];
+        }
+    }
+    weights
 }
 
 /// Inner products between the candidates' impulse responses.

@@ -72,8 +72,13 @@ pub(in crate::fit) fn folds(
     dealt.iter().map(fold).collect()
 }
 
-/// The steps of each stretch of a recording, which have equal shares of the `measured` ones.
-pub(in crate::fit) fn stretches(measured: &[usize]) -> [Range<usize>; STRETCHES] {
-    let first = |stretch: usize| stretch * measured.len() / STRETCHES;
-    std::array::from_fn(|stretch| measured[first(stretch)]..measured[first(stretch + 1) - 1] + 1)
+/// The measured steps of each stretch of a recording's `output`. The first eighth of each of its `runs` is in none: it
+/// shows the starting state, which later values would tell only by running a decay backwards.
+pub(in crate::fit) fn stretches(output: &[f64], runs: &[Range<usize>]) -> [Vec<usize>; STRETCHES] {
+    let of_run = |run: &Range<usize>| {
+        let mut measured = Vec::from_iter(run.clone().filter(|&step| !output[step].is_nan()));
+        measured.split_off(measured.len() / 8)
+    };
+    let steps = Vec::from_iter(runs.iter().flat_map(of_run));
+    std::array::from_fn(|at| steps[at * steps.len() / STRETCHES..(at + 1) * steps.len() / STRETCHES].into())
 }
