@@ -1,7 +1,7 @@
 //! Causal responses with their weights, in standard units: what they simulate, and what is in doubt about it.
 
 use super::source::{Completed, Filled, Source};
-use crate::fit::family::causal::{Causal, impulse};
+use crate::fit::family::causal::Causal;
 use crate::limits::STEPS;
 use crate::numerics::convolve;
 use crate::numerics::linalg::dot;
@@ -109,7 +109,7 @@ impl Blend {
     }
 
     pub fn impulse_response(&self, input: usize, lags: usize) -> Vec<f64> {
-        mixed(&self.members, |member| member.response(input, &impulse(lags, 0)))
+        mixed(&self.members, |member| member.impulse_response(input, lags))
     }
 
     /// For each input, the variance that its unseen past causes in each of so many first `steps` of a run.

@@ -115,14 +115,10 @@ impl SeriesModel {
         let at_frequency = |(row, &frequency): (usize, &f64)| {
             let mean = all.iter().map(|(weight, gains)| weight * gains[[row, 0]]).sum::<Complex64>();
             // Along the mean an error changes the gain, and across it the phase.
-            let mut variances = [0.0; 2];
+            let (mut variances, back) = ([0.0; 2], Complex64::cis(-mean.arg()));
             for (weight, gains) in &all {
-                for error in gains
-                    .row(row)
-                    .iter()
-                    .skip(1)
-                    .chain([&(gains[[row, 0]] - mean)])
-                    .map(|own| own * Complex64::cis(-mean.arg()))
+                for error in
+                    gains.row(row).iter().skip(1).chain([&(gains[[row, 0]] - mean)]).map(|own| own * back)
                 {
                     variances = [
                         variances[0] + weight * error.re * error.re,

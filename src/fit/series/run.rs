@@ -6,13 +6,12 @@ use super::validation::{Trial, Validation};
 use super::{Excitation, Recording, SeriesAssessment, SeriesModel, Signal};
 use crate::Result;
 use crate::error::ensure;
-use crate::fit::family::causal::{BASES, COLUMNS, Record, Trained, train};
+use crate::fit::family::causal::{BASES, COLUMNS, train};
 use crate::fit::forecast::Outlook;
 use crate::fit::validation::folds::{ENOUGH, STRETCHES, stretches};
 use crate::limits::{SIGNALS, check_memory};
 use crate::numerics::{Progress, median};
 use rayon::prelude::*;
-use std::ops::Range;
 
 /// With fewer values, a fold has too few to tune even the noise on.
 const FEWEST: usize = 24;
@@ -92,7 +91,8 @@ impl Task<'_> {
         let trial = |fold: usize| Trial::new(&self.inputs, &output, &folds[fold], progress);
 
         progress.expect(2 * BASES.len());
-        let (last, latest) = rayon::join(|| self.train(&output, progress), || trial(STRETCHES - 1));
+        let (last, latest) =
+            rayon::join(|| train(&self.inputs.record(&output), progress), || trial(STRETCHES - 1));
         let (last, mut trials, is_blind) = (last?, vec![latest?], self.is_blind(&folds));
         let likeliest = &last.likeliest().1.residuals;
         let independent = measured as f64 * likeliest.independence;
@@ -119,7 +119,7 @@ impl Task<'_> {
         let [white, coloured] =
             [0, 1].map(|at| last.fits[heaviest / 2 * 2 + at].as_ref().expect("a member's twin"));
         let noise = if is_blind { likeliest.variance } else { validation.mean_square(None) };
-        let steps = self.inputs.runs.iter().map(|run| self.spanned(run, &output)).sum::<usize>() as u64;
+        let steps = self.inputs.record(&output).span as u64;
         let model = SeriesModel {
             step: self.recording.step,
             unit: self.recording.unit.clone(),
@@ -153,16 +153,6 @@ impl Task<'_> {
         Ok(SeriesFit { model, assessment })
     }
 
-    fn train(&self, output: &[f64], progress: &Progress) -> Result<Trained> {
-        train(Record { inputs: &self.inputs.values, output, runs: &self.inputs.runs }, progress)
-    }
-
-    /// The steps of a `run` from its first measured output to its last.
-    fn spanned(&self, run: &Range<usize>, output: &[f64]) -> usize {
-        let mut measured = run.clone().filter(|&step| !output[step].is_nan());
-        measured.next().map_or(0, |first| measured.next_back().unwrap_or(first) + 1 - first)
-    }
-
     /// The `output` without the values that owe more to gaps in the inputs than to the noise, as a first fit has it.
     fn without_wakes(&self, mut output: Vec<f64>, progress: &Progress) -> Result<Vec<f64>> {
         if self.inputs.filled.iter().all(Vec::is_empty) {
@@ -170,7 +160,7 @@ impl Task<'_> {
         }
         progress.expect(BASES.len());
         let first = Blend::new(
-            vec![(1.0, self.train(&output, progress)?.likeliest().1.member.clone())],
+            vec![(1.0, train(&self.inputs.record(&output), progress)?.likeliest().1.member.clone())],
             &self.inputs,
         );
         let (simulation, doubt) = (first.simulate(&self.inputs), first.doubt_of_gaps(&self.inputs));

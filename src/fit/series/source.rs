@@ -1,5 +1,6 @@
 //! A signal's size, and the law by which its gaps are completed.
 
+use crate::fit::family::causal::Record;
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
 use std::ops::Range;
 
@@ -37,6 +38,10 @@ impl Completed {
     pub fn new<'a>(inputs: impl Iterator<Item = (&'a Source, &'a [f64])>, runs: Vec<Range<usize>>) -> Self {
         let (values, filled) = inputs.map(|(source, values)| source.complete(values, &runs)).unzip();
         Self { values, filled, runs }
+    }
+
+    pub fn record<'a>(&'a self, output: &'a [f64]) -> Record<'a> {
+        Record::new(&self.values, output, &self.runs)
     }
 
     /// Each input over these `steps`.

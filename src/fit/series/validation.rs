@@ -2,7 +2,7 @@
 
 use super::source::Completed;
 use crate::Result;
-use crate::fit::family::causal::{Record, Trained, impulse, train};
+use crate::fit::family::causal::{Trained, impulse, train};
 use crate::fit::validation::folds::STRETCHES;
 use crate::fit::validation::weights::{Products, inner_products};
 use crate::numerics::linalg::dot;
@@ -29,7 +29,7 @@ impl<'a> Trial<'a> {
     pub fn new(inputs: &Completed, output: &[f64], steps: &'a [usize], progress: &Progress) -> Result<Self> {
         let (mut rest, span) = (output.to_vec(), steps[0]..steps[steps.len() - 1] + 1);
         steps.iter().for_each(|&step| rest[step] = f64::NAN);
-        let trained = train(Record { inputs: &inputs.values, output: &rest, runs: &inputs.runs }, progress)?;
+        let trained = train(&inputs.record(&rest), progress)?;
         let mut simulations = Array2::zeros((trained.fits.len(), span.len()));
         for (at, run) in
             inputs.runs.iter().enumerate().filter(|(_, run)| run.start < span.end && span.start < run.end)
@@ -158,9 +158,8 @@ fn operators(trained: &Trained) -> Array2<f64> {
     let mut all = Array3::zeros((trained.fits.len(), inputs, LAGS));
     for (mut own, fit) in all.outer_iter_mut().zip(&trained.fits) {
         for (input, mut response) in own.rows_mut().into_iter().enumerate() {
-            fit.iter().for_each(|fit| {
-                response.assign(&Array1::from(fit.member.response(input, &impulse(LAGS, 0))))
-            });
+            fit.iter()
+                .for_each(|fit| response.assign(&Array1::from(fit.member.impulse_response(input, LAGS))));
         }
     }
     inner_products(all.view())

@@ -2,7 +2,7 @@
 
 use super::problem::Timing;
 use super::waves::{Waves, impulse};
-use crate::numerics::linalg::joined;
+use crate::numerics::linalg::{joined, product};
 use crate::store::{ANY, Loaded, Reader, Store};
 use ndarray::{Array1, Array2, ArrayRef1, Axis, s};
 use num_complex::Complex64;
@@ -85,7 +85,21 @@ impl Causal {
         response
     }
 
-    /// The same with its posterior variance.
+    /// The response to an impulse in one `input`, at so many `lags`. It is not followed once it is below rounding.
+    pub fn impulse_response(&self, input: usize, lags: usize) -> Vec<f64> {
+        let lasts = |(column, weight): (usize, &f64)| {
+            (1e16 * weight.abs()).ln() / -self.waves.pole(column).norm().ln()
+        };
+        let longest = self.columns(input, false).iter().enumerate().map(lasts).fold(1.0, f64::max);
+        let mut response = self.response(
+            input,
+            &impulse(lags.min(self.timing.delays[input].saturating_add(longest as usize)), 0),
+        );
+        response.resize(lags, 0.0);
+        response
+    }
+
+    /// [`Self::response`] with its posterior variance.
     pub fn uncertain_response(&self, input: usize, deviations: &[f64]) -> Vec<(f64, f64)> {
         let mut response = vec![(0.0, 0.0); self.timing.delays[input].min(deviations.len())];
         self.waves.responses(
@@ -105,14 +119,16 @@ impl Causal {
     /// At each of these `frequencies`, in radians a step: the complex gain from one input, and then its spread.
     pub fn gains(&self, input: usize, frequencies: &[f64]) -> Array2<Complex64> {
         let delay = self.timing.delays[input] as f64;
-        let of_frequency =
-            |&own: &f64| self.waves.gains(own).map(move |gain| gain * Complex64::cis(-own * delay));
+        let of_frequency = |&own: &f64| {
+            let turn = Complex64::cis(-own * delay);
+            self.waves.gains(own).map(move |gain| gain * turn)
+        };
         let gains = Array1::from_iter(frequencies.iter().flat_map(of_frequency));
         let gains =
             gains.into_shape_with_order((frequencies.len(), self.waves.width())).expect("a gain for each");
         let columns = self.columns(input, true);
         let [real, imaginary] = [gains.mapv(|gain| gain.re), gains.mapv(|gain| gain.im)]
-            .map(|part| crate::numerics::linalg::product(part.view(), columns.view()));
+            .map(|part| product(part.view(), columns.view()));
         ndarray::Zip::from(&real).and(&imaginary).map_collect(|&re, &im| Complex64::new(re, im))
     }
 

@@ -1,18 +1,20 @@
 //! The family for one long recording. A causal response is one row of (4.3), whose inputs are the recording filtered by
 //! each of some damped waves. The candidates differ in those waves, and in whether the noise is whitened.
 
+mod autoregression;
 mod fit;
 mod member;
 mod moments;
 mod poles;
 mod prior;
 mod problem;
+mod record;
 mod timing;
 mod waves;
 
 pub(in crate::fit) use fit::Fitted;
 pub(in crate::fit) use member::Causal;
-pub(in crate::fit) use problem::Record;
+pub(in crate::fit) use record::Record;
 pub(in crate::fit) use waves::impulse;
 
 use crate::Result;
@@ -53,12 +55,14 @@ impl Trained {
 }
 
 /// Every step of learning from a record. It is the same in every fold and at the end.
-pub(in crate::fit) fn train(record: Record, progress: &Progress) -> Result<Trained> {
-    let (problem, pilot) = timed(record)?;
+pub(in crate::fit) fn train(record: &Record, progress: &Progress) -> Result<Trained> {
+    let excerpt = record.excerpt();
+    let (searched, pilot) = timed(excerpt.as_ref().unwrap_or(record))?;
+    let whole = excerpt.map(|_| Problem::new(record, searched.timing.clone()));
+    let problem = whole.as_ref().unwrap_or(&searched);
     let smooth = |quality: f64, from: &Fitted| {
-        let found = pair(&problem, &best_waves(&problem, quality, from), Some(from));
-        progress.advance();
-        found
+        let prior = Prior::new(problem, &best_waves(&searched, quality, from), Shape::Smooth);
+        pair(problem, &prior, Some(from)).inspect(|_| progress.advance())
     };
     let broad = smooth(QUALITIES[0], &pilot)?;
     let sharp = smooth(QUALITIES[1], &broad[1]);
@@ -68,13 +72,10 @@ pub(in crate::fit) fn train(record: Record, progress: &Progress) -> Result<Train
         .map(|own| &own[1])
         .chain([&broad[1]])
         .max_by(|a, b| a.ln_evidence.total_cmp(&b.ln_evidence));
-    let Causal { waves, weights, states, level, .. } = &guide.expect("the broad waves").member;
-    let guess =
-        Vec::from_iter(problem.simulate(waves, &weights.to_vec(), states).iter().map(|value| value + level));
-    let found = poles::search(&problem, &guess);
+    let found = poles::search([&searched, problem], guide.expect("the broad waves"));
     let of_poles = [0, 1, 2].map(|kind| {
         let waves = &found.as_ref().map_err(Clone::clone)?[kind];
-        let mut fits = pair(&problem, &Prior::new(&problem, waves, Shape::Separate), None)?;
+        let mut fits = pair(problem, &Prior::new(problem, waves, Shape::Separate), None)?;
         for fit in &mut fits {
             // The poles were fitted too. Each is one more parameter beside its weight for each input.
             fit.ln_evidence -= 0.5 * waves.width() as f64 * problem.count.ln();
@@ -89,10 +90,10 @@ pub(in crate::fit) fn train(record: Record, progress: &Progress) -> Result<Train
     };
     let fits = [Ok(broad), sharp].into_iter().chain(of_poles).flat_map(each).collect();
     let mut trained = Trained { fits, depends: true };
-    let nothing = pair(&problem, &Prior::new(&problem, &Waves::default(), Shape::Nothing), None)?;
+    let nothing = pair(problem, &Prior::new(problem, &Waves::default(), Shape::Nothing), None)?;
     // Without this test, one of two unrelated drifts would often pass for the cause of the other.
     if trained.likeliest().1.ln_evidence < nothing[1].ln_evidence + CLEAR {
-        let mean = problem.residuals(&vec![0.0; guess.len()]).1;
+        let mean = problem.residuals(&vec![0.0; problem.output.len()]).1;
         for Fitted { member, .. } in trained.fits.iter_mut().flatten() {
             member.weights.fill(0.0);
             member.states.fill(0.0);
@@ -121,35 +122,34 @@ fn memories(problem: &Problem) -> Vec<f64> {
 }
 
 /// Waves of this memory, and of this quality or as much of it as there are columns for.
-fn spaced(problem: &Problem, memory: f64, quality: f64) -> Prior {
+fn spaced(problem: &Problem, memory: f64, quality: f64) -> Waves {
     let lower = std::iter::successors(Some(quality), |last| Some(0.9 * last).filter(|&next| next > 1.0));
     let mut all = lower.map(|quality| Waves::spaced(memory, quality));
-    let waves = all.find(|waves| waves.width() * problem.drives.len() <= COLUMNS);
-    Prior::new(problem, &waves.unwrap_or_else(|| Waves::spaced(memory, 1.0)), Shape::Smooth)
+    all.find(|waves| waves.width() * problem.drives.len() <= COLUMNS)
+        .unwrap_or_else(|| Waves::spaced(memory, 1.0))
 }
 
 /// The waves whose memory is likeliest under the prior and the noise of an earlier fit.
-fn best_waves(problem: &Problem, quality: f64, from: &Fitted) -> Prior {
+fn best_waves(problem: &Problem, quality: f64, from: &Fitted) -> Waves {
     let judged = memories(problem).into_iter().map(|memory| {
-        let prior = spaced(problem, memory, quality);
-        (
-            prior.ln_evidence(problem, &from.residuals.colour, &from.parameters).unwrap_or(f64::NEG_INFINITY),
-            prior,
-        )
+        let waves = spaced(problem, memory, quality);
+        let evidence = Prior::new(problem, &waves, Shape::Smooth).ln_evidence(
+            problem,
+            &from.residuals.colour,
+            &from.parameters,
+        );
+        (evidence.unwrap_or(f64::NEG_INFINITY), waves)
     });
     judged.max_by(|a, b| a.0.total_cmp(&b.0)).expect("some memories").1
 }
 
 /// The problem under the likeliest start and delays, and a first fit to it with broad waves.
-fn timed(record: Record) -> Result<(Problem, Fitted)> {
+fn timed(record: &Record) -> Result<(Problem, Fitted)> {
     let mut problem = Problem::new(record, Timing::plain(record.inputs.len()));
-    let memories = memories(&problem);
-    let first = spaced(&problem, memories[memories.len() / 2], QUALITIES[0]).fit(
-        &problem,
-        &Colour::default(),
-        None,
-    )?;
-    let (prior, colour) = (best_waves(&problem, QUALITIES[0], &first), &first.residuals.colour);
+    let (memories, smooth) = (memories(&problem), |waves: Waves| Prior::new(&problem, &waves, Shape::Smooth));
+    let first = smooth(spaced(&problem, memories[memories.len() / 2], QUALITIES[0]));
+    let first = first.fit(&problem, &Colour::default(), None)?;
+    let (prior, colour) = (smooth(best_waves(&problem, QUALITIES[0], &first)), &first.residuals.colour);
     let mut pilot = prior.fit(&problem, colour, Some(&first))?;
 
     let attempt = |timing: Timing, from: &Fitted| {

@@ -1,20 +1,13 @@
 //! The inputs and one output of a recording, as a regression on filtered inputs and on each run's starting state.
 
 use super::moments::moments;
+use super::record::Record;
 use super::waves::{Waves, impulse};
 use crate::Result;
 use crate::fit::noise::colour::Colour;
-use crate::numerics::linalg::{Cholesky, add_product, product};
+use crate::numerics::linalg::{Cholesky, add_product, gathered, product};
 use ndarray::{Array1, Array2, Axis, s};
 use std::ops::Range;
-
-/// Complete inputs and an output, all in standard units. The output is NaN wherever it is not to be learnt from.
-#[derive(Clone, Copy)]
-pub(in crate::fit) struct Record<'a> {
-    pub inputs: &'a [Vec<f64>],
-    pub output: &'a [f64],
-    pub runs: &'a [Range<usize>],
-}
 
 /// How the inputs reach the waves.
 #[derive(Debug, Clone, PartialEq)]
@@ -52,15 +45,15 @@ pub(super) struct Problem {
     pub runs: Vec<Range<usize>>,
     /// The number of measured values.
     pub count: f64,
-    /// The steps from each run's first measured value to its last, summed.
+    /// That of the record.
     pub span: f64,
-    /// The longest memory for which they are evidence, in steps. They have room for 16 such responses, and a slower one
+    /// The longest memory for which it is evidence, in steps. It has room for 16 such responses, and a slower one
     /// can follow any drift.
     pub memory: f64,
 }
 
 impl Problem {
-    pub fn new(record: Record, timing: Timing) -> Self {
+    pub fn new(record: &Record, timing: Timing) -> Self {
         let runs = || record.runs.iter().cloned();
         let of_input =
             |(at, input): (usize, &Vec<f64>)| runs().flat_map(|run| timing.drive(at, &input[run])).collect();
@@ -69,11 +62,7 @@ impl Problem {
         let trimmed = |run: Range<usize>| {
             run.start..run.clone().rfind(|&step| !output[step].is_nan()).map_or(run.start, |last| last + 1)
         };
-        let is_gap = |step: &usize| record.output[*step].is_nan();
-        let spanned = |run: Range<usize>| {
-            run.clone().skip_while(is_gap).count().saturating_sub(run.rev().take_while(is_gap).count())
-        };
-        let span = runs().map(spanned).sum::<usize>() as f64;
+        let span = record.span as f64;
         Self {
             span,
             memory: (span / 16.0).max(4.0),
@@ -111,7 +100,7 @@ impl Problem {
         let mut sums = Sums { shared: Array2::zeros((width + 2, width + 2)), runs: Vec::new() };
         for (at, run) in self.runs.iter().enumerate().filter(|(_, run)| !run.is_empty()) {
             let all = moments(waves, &self.signals(more, run), &self.output[run.clone()], colour);
-            let sides = crate::numerics::linalg::gathered(&all, &shared);
+            let sides = gathered(&all, &shared);
             sums.shared
                 .rows_mut()
                 .into_iter()

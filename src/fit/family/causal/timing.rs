@@ -1,7 +1,8 @@
 //! Proposals for the inputs' dead times and for a start at rest. The evidence decides on each.
 
 use super::member::Causal;
-use super::problem::{Problem, Record, Timing};
+use super::problem::{Problem, Timing};
+use super::record::Record;
 use crate::fit::noise::colour::Colour;
 use crate::numerics::convolve;
 
@@ -9,7 +10,7 @@ use crate::numerics::convolve;
 const HELD: f64 = 0.05;
 
 /// A start at rest, if in every run each input begins by holding one level, as in a step test.
-pub(super) fn at_rest(record: Record) -> Option<Timing> {
+pub(super) fn at_rest(record: &Record) -> Option<Timing> {
     let level = |input: &Vec<f64>| {
         let mut openings = record.runs.iter().flat_map(|run| input[run.clone()].iter().take(3));
         openings.all(|value| (value - input[0]).abs() < HELD).then_some(input[0])

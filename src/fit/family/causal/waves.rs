@@ -67,13 +67,8 @@ impl Waves {
         let mut rows = vec![0.0; (kept + BLOCK.min(steps)) * width];
         for first in (0..steps).step_by(BLOCK) {
             let count = BLOCK.min(steps - first);
-            for row in 0..count {
-                let (last, next) = rows[(kept + row - 1) * width..].split_at_mut(width);
-                let states = last.chunks_exact(self.width()).zip(next.chunks_exact_mut(self.width()));
-                states
-                    .zip(inputs)
-                    .for_each(|((last, next), input)| self.advance(last, input[first + row], next));
-            }
+            let rows_now = &mut rows[(kept - 1) * width..(kept + count) * width];
+            pulp::Arch::new().dispatch(Fill { waves: self, rows: rows_now, inputs, first });
             let block = &rows[(kept - history) * width..(kept + count) * width];
             visit(first, ArrayView2::from_shape((history + count, width), block).expect("whole rows"));
             rows.copy_within(count * width..(kept + count) * width, 0);
@@ -82,20 +77,6 @@ impl Waves {
                 .iter_mut()
                 .filter(|value| value.abs() < 1e-30)
                 .for_each(|value| *value = 0.0);
-        }
-    }
-
-    #[inline]
-    fn advance(&self, last: &[f64], input: f64, next: &mut [f64]) {
-        let (poles, complex) = (self.real.len(), self.imaginary.len());
-        let ((x, y), (next_x, next_y)) = (last.split_at(poles), next.split_at_mut(poles));
-        let (y, next_y) = (&y[..complex], &mut next_y[..complex]);
-        for k in 0..complex.min(poles) {
-            next_x[k] = self.real[k] * x[k] - self.imaginary[k] * y[k] + input;
-            next_y[k] = self.real[k] * y[k] + self.imaginary[k] * x[k];
-        }
-        for k in complex..poles {
-            next_x[k] = self.real[k] * x[k] + input;
         }
     }
 
@@ -147,6 +128,51 @@ impl Waves {
             }
         }
         (matrix, (0..self.width()).map(|column| f64::from(column < self.real.len())).collect())
+    }
+}
+
+/// Each of the `rows` after the first, from the one before it and the `inputs` from the step `first` on.
+struct Fill<'a> {
+    waves: &'a Waves,
+    rows: &'a mut [f64],
+    inputs: &'a [&'a [f64]],
+    first: usize,
+}
+
+impl pulp::WithSimd for Fill<'_> {
+    type Output = ();
+
+    /// Most of a fit's time is spent here. The loops are too short for the compiler to use vectors by itself.
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, simd: S) {
+        let Waves { real, imaginary } = self.waves;
+        let (poles, complex, width) = (real.len(), imaginary.len(), self.waves.width());
+        let (cosines, (sines, odd)) = (S::as_simd_f64s(real).0, S::as_simd_f64s(imaginary));
+        let mut rows = self.rows.chunks_exact_mut(self.inputs.len() * width);
+        let mut last = rows.next().expect("the last state");
+        for (step, next) in rows.enumerate() {
+            for (at, input) in self.inputs.iter().enumerate() {
+                let ((x, y), input) = (last[at * width..][..width].split_at(poles), input[self.first + step]);
+                let (next_x, next_y) = next[at * width..][..width].split_at_mut(poles);
+                let (xs, ys, inputs) = (S::as_simd_f64s(x).0, S::as_simd_f64s(y).0, simd.splat_f64s(input));
+                let (next_xs, next_ys) = (S::as_mut_simd_f64s(next_x).0, S::as_mut_simd_f64s(next_y).0);
+                for k in 0..sines.len() {
+                    let turned =
+                        simd.sub_f64s(simd.mul_f64s(cosines[k], xs[k]), simd.mul_f64s(sines[k], ys[k]));
+                    next_xs[k] = simd.add_f64s(turned, inputs);
+                    next_ys[k] =
+                        simd.add_f64s(simd.mul_f64s(cosines[k], ys[k]), simd.mul_f64s(sines[k], xs[k]));
+                }
+                for k in complex - odd.len()..complex {
+                    next_x[k] = real[k] * x[k] - imaginary[k] * y[k] + input;
+                    next_y[k] = real[k] * y[k] + imaginary[k] * x[k];
+                }
+                for k in complex..poles {
+                    next_x[k] = real[k] * x[k] + input;
+                }
+            }
+            last = next;
+        }
     }
 }
 
