@@ -82,7 +82,7 @@ pub struct Rows {
     /// A name for each row: of its run in a recording, or else of the group that `fit` holds out as a whole
     #[arg(long, value_name = "FILE[:NAME]")]
     pub groups: Option<PathBuf>,
-    /// The column of a recording's times [default: the first, if it has dates or rising numbers]
+    /// The column of a recording's times, or none to take its rows as even steps [default: the first, if it has dates or rising numbers]
     #[arg(long, value_name = "NAME")]
     time: Option<String>,
     /// Whether a recording's dates have the day before the month, where they leave it open

@@ -53,6 +53,7 @@ pub use query::{At, Query};
 pub use run::{Fit, fit};
 pub use screen::cells::BadCell;
 pub use series::{
-    Excitation, Gain, Lag, Recording, SeriesAssessment, SeriesFit, SeriesModel, SeriesScore, Signal, Stretch,
+    Excitation, Gain, Lag, Recording, SeriesAssessment, SeriesFit, SeriesModel, SeriesScore, Signal, Spike,
+    Stretch,
 };
 pub use settings::Settings;

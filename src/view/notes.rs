@@ -4,7 +4,7 @@ use super::number;
 use crate::fit::{Assessment, BadCell, Findings, Fit, Layout};
 
 /// This many bad cells are named. `results.json` has them all.
-const NAMED: usize = 10;
+pub(super) const NAMED: usize = 10;
 
 /// "1 pair", or "2 pairs".
 pub(super) fn counted(count: usize, thing: &str) -> String {

@@ -1,9 +1,9 @@
 //! Figures, tables and notes of a fit to a recording.
 
-use super::notes::counted;
+use super::notes::{NAMED, counted};
 use super::{Axis, Figure, Mark, Panel, Scale, Series, Table, number};
 use crate::Result;
-use crate::fit::{Assessment, Forecast, Gain, Lag, SeriesAssessment, SeriesFit, SeriesModel, Stretch};
+use crate::fit::{Assessment, Forecast, Gain, Lag, SeriesAssessment, SeriesFit, SeriesModel, Spike, Stretch};
 
 /// Longer lines are thinned to about this many points, and a held-out stretch is cut to this many measurements.
 const POINTS: usize = 400;
@@ -181,8 +181,8 @@ impl SeriesFit {
         .into()
     }
 
-    /// A sentence for each finding, without its full stop.
-    pub fn notes(&self) -> Vec<String> {
+    /// A sentence for each finding, without its full stop. `place` says when a step was.
+    pub fn notes(&self, place: impl Fn(usize) -> String) -> Vec<String> {
         let SeriesAssessment {
             filled,
             left_out,
@@ -197,6 +197,21 @@ impl SeriesFit {
         } = &self.assessment;
         let mut notes = Vec::new();
         let mut note = |holds: bool, text: String| notes.extend(holds.then_some(text));
+        let spikes = &self.assessment.spikes;
+        for Spike { signal, step, value } in spikes.iter().take(NAMED) {
+            note(
+                true,
+                format!(
+                    "{signal} at {}: {} fits neither its neighbours nor the other signals, and was treated as a gap",
+                    place(*step),
+                    number(*value, 6)
+                ),
+            );
+        }
+        note(
+            spikes.len() > NAMED,
+            format!("The same goes for {} more", counted(spikes.len().saturating_sub(NAMED), "value")),
+        );
         note(
             *filled > 0,
             format!(

@@ -15,7 +15,8 @@ pub fn fit(arguments: &arguments::Fit) -> Result<()> {
     let data = sources.read()?;
     data.notes.iter().try_for_each(terminal::say)?;
     let fits = terminal::with_progress("fitting", |progress| data.recording.fit_with(progress))?;
-    let notes = fit::merged(&Vec::from_iter(fits.iter().map(|fit| (fit.model.output(), fit.notes()))));
+    let place = |step: usize| data.timeline.spell(step).unwrap_or_else(|| format!("step {}", step + 1));
+    let notes = fit::merged(&Vec::from_iter(fits.iter().map(|fit| (fit.model.output(), fit.notes(place)))));
     notes.iter().try_for_each(terminal::say)?;
 
     let page = report::new(&fits, &[data.notes, notes].concat())?.write(

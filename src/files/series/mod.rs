@@ -27,7 +27,7 @@ pub struct SeriesSources {
     pub inputs: Vec<PathBuf>,
     /// The outputs.
     pub outputs: Vec<PathBuf>,
-    /// The name of the column of times, if it is not the first.
+    /// The name of the column of times, if it is not the first; or `none`, to take the rows as even steps.
     pub time: Option<String>,
     /// The run that each row belongs to, as `FILE:NAME`.
     pub groups: Option<PathBuf>,
@@ -108,10 +108,13 @@ impl SeriesSources {
         let wanted = wanted.map(|names| Vec::from_iter(names.into_iter().map(String::from)));
         let mut notes = Vec::new();
         let mut parts = sheet::read(self, &wanted, &mut notes)?;
-        if let Some(time) = self.time.as_ref().filter(|_| parts.iter().all(|part| part.times.is_none())) {
+        if let Some(time) =
+            self.time.as_ref().filter(|name| *name != "none" && parts.iter().all(|part| part.times.is_none()))
+        {
             return Err(Error::file(&parts[0].source, format!("it has no column of times named `{time}`")));
         }
         tell_apart(&mut parts);
+        refuse_shared(&parts)?;
         for side in (0..2).filter(|&side| !models.is_empty() && (side == 0 || !self.outputs.is_empty())) {
             self.rename(&mut parts, side, &wanted[side])?;
         }
@@ -210,5 +213,26 @@ fn tell_apart(parts: &mut [Part]) {
                     (if is_alone { title(file) } else { format!("{} {name}", title(file)) }, false);
             }
         }
+    }
+}
+
+/// Refuses a column that is both an input and an output.
+fn refuse_shared(parts: &[Part]) -> Result<()> {
+    let named = |side: usize| {
+        parts
+            .iter()
+            .filter(move |part| part.side == side)
+            .flat_map(|part| part.names.iter().map(move |name| (name, part)))
+    };
+    match named(0).find(|(name, part)| {
+        named(1).any(|other| other.0 == *name && array_path(&other.1.source).0 == array_path(&part.source).0)
+    }) {
+        Some((name, part)) => Err(Error::file(
+            &part.source,
+            format!(
+                "`{name}` is both an input and an output; pick each side's columns, as in FILE:NAME,NAME"
+            ),
+        )),
+        None => Ok(()),
     }
 }

@@ -30,9 +30,19 @@ pub(super) struct Times {
 }
 
 impl Times {
+    /// That of `time_s` or `Time (s)` is `s`, and that of `year` is its name.
     pub fn unit(&self) -> &str {
         match self.kind {
-            Kind::Numbers => &self.name,
+            Kind::Numbers => {
+                let (word, rest) = self
+                    .name
+                    .split_at(self.name.find(|c: char| !c.is_alphabetic()).unwrap_or(self.name.len()));
+                match rest.trim_matches(|c: char| !c.is_alphanumeric()) {
+                    _ if !["t", "time", "timestamp"].contains(&&*word.to_lowercase()) => &self.name,
+                    "" => "unit of time",
+                    unit => unit,
+                }
+            }
             Kind::Dates => "day",
             Kind::Clock => "hour",
         }
@@ -49,6 +59,7 @@ pub(super) fn find(
     taken: &[usize],
 ) -> Result<(Option<Times>, Vec<usize>)> {
     let Sheet { table, names, rows, .. } = sheet;
+    let is_wanted = sources.time.as_deref() != Some("none");
     let free = Vec::from_iter((0..names.len()).filter(|at| !taken.contains(at) && names.len() > 1));
     let pairs =
         |at: usize| rows.windows(2).map(move |pair| [pair[0], pair[1]].map(|row| table.values[[row, at]]));
@@ -89,6 +100,10 @@ pub(super) fn find(
         return Ok((None, Vec::new()));
     };
 
+    if !is_wanted {
+        return Ok((None, Vec::from_iter(Some(column).filter(|&at| table.is_words(at) || is_called(at)))));
+    }
+
     let mut texts = Vec::from_iter(rows.iter().map(|&row| table.text(row, column)));
     // A logger may give the time of day a column of its own.
     let clock = Some(column + 1).filter(|at| {
@@ -128,7 +143,7 @@ pub(super) fn find(
     };
     let (name, place) = match &*names[column] {
         "" => ("time".into(), table.place(POINTS, column)),
-        name => (name.into(), format!("`{name}`")),
+        name => (name.into(), format!("the column {name}")),
     };
     let times = Times { name, place, kind, values: values.into(), texts: texts.into() };
     Ok((

@@ -1,8 +1,8 @@
 //! How well a response simulates stretches that it has not seen.
 
-use super::run::Task;
+use super::task::Task;
 use super::validation::Validation;
-use super::{Excitation, SeriesModel, Signal};
+use super::{Excitation, SeriesModel, Spike};
 use crate::fit::Assessment;
 use crate::fit::family::causal::{BASES, Trained};
 use crate::numerics::linalg::dot;
@@ -57,6 +57,8 @@ pub struct SeriesAssessment {
     pub left_out: usize,
     /// The input values that were missing, and were completed.
     pub filled: usize,
+    /// The values that were treated as gaps.
+    pub spikes: Vec<Spike>,
     /// Whether the output clearly depends on the inputs. If not, the model is its mean.
     pub depends: bool,
     /// Whether each input changes within one stretch only, so that held-out errors say little.
@@ -77,16 +79,18 @@ pub struct SeriesAssessment {
 }
 
 impl SeriesAssessment {
-    /// `given` values of the `output` were there, `measured` were learnt from, and there were so many `folds`.
+    /// For the output `at` this place.
     pub(super) fn new(
         task: &Task,
+        at: usize,
         model: &SeriesModel,
-        output: &Signal,
-        [given, measured, folds]: [usize; 3],
-        validation: &Validation,
         last: &Trained,
-        designed: bool,
+        validation: &Validation,
+        excitation: &[Excitation],
+        spikes: &[Spike],
     ) -> Self {
+        let (output, &Validation { measured, folds, .. }) = (&task.recording.outputs[at], validation);
+        let is_own = |spike: &&Spike| spike.signal == output.name || model.inputs().contains(&&*spike.signal);
         let score = |(at, error): (usize, &Result<f64, String>)| SeriesScore {
             candidate: format!("{} ({} noise)", BASES[at / 2], ["white", "coloured"][at % 2]),
             error: error.as_ref().map_or(f64::INFINITY, |error| error / validation.baseline),
@@ -112,15 +116,16 @@ impl SeriesAssessment {
             folds,
             held_out: validation.values() as usize,
             measured,
-            left_out: given - measured,
+            left_out: output.values.iter().filter(|value| !value.is_nan()).count() - measured,
             filled: task.inputs.filled.iter().map(Vec::len).sum(),
             depends: last.depends,
-            designed,
+            spikes: spikes.iter().filter(is_own).cloned().collect(),
+            designed: validation.is_designed,
             at_rest: model.blend.members[0].1.timing.rests,
             correlation_length: measured as f64 / model.independent,
             constant: (0..values.len()).filter(|&at| task.sources[at].is_constant).map(name).collect(),
             alike: pairs.filter(is_alike).map(|pair| pair.map(name)).collect(),
-            excitation: task.excitation.clone(),
+            excitation: excitation.into(),
             example: Stretch {
                 first: span.start,
                 measured: output.values[span.clone()].into(),

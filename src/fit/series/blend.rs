@@ -138,9 +138,17 @@ impl Blend {
             };
             sum + Array1::from(mixed(&self.members, transient)).pow2() / examples as f64
         });
+        // An integrator may start anywhere in the range of the output.
+        let least = self
+            .members
+            .iter()
+            .filter(|(_, member)| member.integrates(self.longest))
+            .map(|own| own.0)
+            .sum::<f64>();
+        let mut doubt = Vec::from_iter(
+            unseen.iter().zip(seen).map(|(unseen, seen): (&f64, f64)| unseen.max(seen).max(least * least)),
+        );
         // A transient may cross zero, but the doubt only falls.
-        let mut doubt =
-            Vec::from_iter(unseen.iter().zip(seen).map(|(unseen, seen): (&f64, f64)| unseen.max(seen)));
         (1..steps).rev().for_each(|step| doubt[step - 1] = doubt[step - 1].max(doubt[step]));
         runs.iter().flat_map(|run| &doubt[..run.len()]).copied().collect()
     }

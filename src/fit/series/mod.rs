@@ -11,6 +11,8 @@ mod recording;
 mod response;
 mod run;
 mod source;
+mod spikes;
+mod task;
 mod validation;
 
 pub use assessment::{SeriesAssessment, SeriesScore, Stretch};
@@ -19,3 +21,4 @@ pub use model::SeriesModel;
 pub use recording::{Recording, Signal};
 pub use response::{Gain, Lag};
 pub use run::SeriesFit;
+pub use spikes::Spike;

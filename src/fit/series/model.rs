@@ -13,7 +13,7 @@ use crate::store::{Loaded, POSITIVE, Reader, Store};
 use ndarray::Array1;
 
 /// However long a recording is, the operator's error rests on a few directions, and is as uncertain as from so many pairs.
-const DIRECTIONS: f64 = 50.0;
+const DIRECTIONS: f64 = 25.0;
 
 /// A linear, causal, time-invariant map from some inputs to one output, with its uncertainty.
 ///

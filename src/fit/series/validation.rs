@@ -57,14 +57,18 @@ pub(super) struct Validation {
     /// The same sum for the mean of the training outputs.
     pub baseline: f64,
     pub weights: Array1<f64>,
+    pub folds: usize,
+    pub is_designed: bool,
+    /// The number of values that were learnt from.
+    pub measured: usize,
     /// The last trial's span, and its simulation under those weights.
     pub example: (Range<usize>, Array1<f64>),
 }
 
 impl Validation {
-    /// `last` is the fit to all values. Where the trials are `blind`, each fit is
+    /// `last` is the fit to all values. Where the trials are blind, as if the inputs are designed, each fit is
     /// judged by its own evidence.
-    pub fn new(trials: &[Trial], output: &[f64], last: &Trained, is_blind: bool) -> Self {
+    pub fn new(trials: &[Trial], output: &[f64], last: &Trained, is_designed: bool) -> Self {
         // A single trial is cut into parts.
         let parts = trials.iter().flat_map(|trial| {
             trial
@@ -103,7 +107,7 @@ impl Validation {
             independent,
             operators(last),
         );
-        let is_blind = is_blind || !parts.iter().any(|(trial, _)| trial.trained.depends);
+        let is_blind = is_designed || !parts.iter().any(|(trial, _)| trial.trained.depends);
         let weights_without = |skipped: Option<usize>, trained: &Trained| match is_blind {
             true => Array1::from(impulse(errors.len(), trained.likeliest().0)),
             false => hedged(products.weigh(&vec![false; errors.len()], &usable, skipped), &usable, &errors),
@@ -118,6 +122,9 @@ impl Validation {
             baseline: baseline.sum::<f64>().max(f64::MIN_POSITIVE),
             weights: weights_without(None, last),
             example: (latest.span.clone(), weights_without(None, &latest.trained).dot(&latest.simulations)),
+            folds: trials.len(),
+            measured: output.iter().filter(|value| !value.is_nan()).count(),
+            is_designed,
             errors,
         }
     }

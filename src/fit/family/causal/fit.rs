@@ -21,8 +21,12 @@ pub(in crate::fit) struct Fitted {
     pub member: Causal,
     /// The log marginal likelihood, less the price of tuning.
     pub ln_evidence: f64,
+    /// The number of values that it is for.
+    pub count: f64,
     /// What its residuals are like.
     pub residuals: Residuals,
+    /// Its error over what the posterior of its weights says.
+    pub(super) surplus: f64,
     pub(super) parameters: Vec<f64>,
     /// The sums of products of its whitened columns, their prior deviations as a column, and the noise variance.
     gram: Array2<f64>,
@@ -139,7 +143,9 @@ impl Prior {
                 level,
             },
             ln_evidence,
+            count: problem.count,
             residuals: Residuals::new(problem, &residuals),
+            surplus: 1.0,
             parameters: tuned.parameters,
             gram: marginal.gram,
             deviations,
@@ -149,8 +155,8 @@ impl Prior {
 }
 
 impl Fitted {
-    /// Pairs (λ, c), such that r times the recording leaves a squared error of Σ c / (1 + r λ), summed over as many
-    /// steps as it has now. `white` is the fit of the same waves without whitening, whose sums measure that error.
+    /// Pairs (λ, c), such that r times the recording leaves a mean squared error of Σ c / (1 + r λ). `white` is the fit of
+    /// the same waves without whitening, whose sums measure that error.
     pub fn learning_curve(&self, white: &Self) -> Result<[Array1<f64>; 2]> {
         let [own, plain] = [self, white].map(|fit| &fit.gram * &self.deviations * self.deviations.t());
         // A thousand times the recording would hardly see the others.
@@ -158,6 +164,6 @@ impl Fitted {
         let [own, plain] = [own, plain].map(|all| gathered(&all.select(Axis(0), &seen), &seen));
         let directions = svd(own.view())?;
         let errors = (product(plain.view(), directions.left.view()) * &directions.left).sum_axis(Axis(0));
-        Ok([directions.values / self.noise, errors.abs()])
+        Ok([directions.values / self.noise, errors.abs() * self.surplus / self.count])
     }
 }

@@ -59,15 +59,19 @@ impl Causal {
         self.waves.respond(&[&impulse(steps, self.timing.lead)], &state.to_vec())
     }
 
-    /// The state that a run is taken to start from if nothing is known of it. It is zero, but for the real waves that
-    /// outlast the `longest` training run: an integrator goes on from where it was found.
+    /// Whether it has a wave that hardly changes in the `longest` training run.
+    pub fn integrates(&self, longest: usize) -> bool {
+        self.waves.poles().any(|pole| pole.ln().norm() * (longest as f64) < 1.0)
+    }
+
+    /// The state that a run is taken to start from if nothing is known of it. It is zero unless the response integrates.
+    /// Then the slow waves hold its level and its drift, which are those of the training runs.
     pub fn usual_state(&self, longest: usize) -> Array1<f64> {
-        let lasts = |pole: Complex64| pole.im == 0.0 && pole.re > 0.0 && pole.re.powf(longest as f64) > 0.5;
-        let mean = self.states.mean_axis(Axis(0)).expect("some runs");
-        Array1::from_shape_fn(
-            mean.len(),
-            |column| if lasts(self.waves.pole(column)) { mean[column] } else { 0.0 },
-        )
+        let (mean, integrates) =
+            (self.states.mean_axis(Axis(0)).expect("some runs"), self.integrates(longest));
+        let is_slow =
+            |column: usize| integrates && self.waves.pole(column).ln().norm() * (longest as f64) < 64.0;
+        Array1::from_shape_fn(mean.len(), |column| if is_slow(column) { mean[column] } else { 0.0 })
     }
 
     /// One input's weights as the first column, and beside them their spread if that is wanted.

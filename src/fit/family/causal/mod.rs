@@ -47,6 +47,11 @@ pub(in crate::fit) struct Trained {
 }
 
 impl Trained {
+    /// The number of values with independent noise that the output is worth.
+    pub fn independent(&self) -> f64 {
+        self.likeliest().1.count * self.likeliest().1.residuals.independence
+    }
+
     /// The candidate of greatest evidence.
     pub fn likeliest(&self) -> (usize, &Fitted) {
         let fits = self.fits.iter().enumerate().filter_map(|(at, fit)| Some((at, fit.as_ref().ok()?)));
@@ -56,8 +61,21 @@ impl Trained {
 
 /// Every step of learning from a record. It is the same in every fold and at the end.
 pub(in crate::fit) fn train(record: &Record, progress: &Progress) -> Result<Trained> {
+    let moving = candidates(record, Timing::plain(record.inputs.len()), progress)?;
+    let Some(timing) = timing::at_rest(record) else { return Ok(moving) };
+    progress.expect(BASES.len());
+    // After a single step, an unknown state can stand in for much of the response. So rest is taken unless it
+    // doubles the residuals.
+    let is_better = |resting: &Trained| {
+        resting.likeliest().1.residuals.variance < 4.0 * moving.likeliest().1.residuals.variance
+    };
+    Ok(candidates(record, timing, progress).ok().filter(is_better).unwrap_or(moving))
+}
+
+/// The candidates for runs that start as this `timing` has it.
+fn candidates(record: &Record, timing: Timing, progress: &Progress) -> Result<Trained> {
     let excerpt = record.excerpt();
-    let (searched, pilot) = timed(excerpt.as_ref().unwrap_or(record))?;
+    let (searched, pilot) = timed(excerpt.as_ref().unwrap_or(record), timing)?;
     let whole = excerpt.map(|_| Problem::new(record, searched.timing.clone()));
     let problem = whole.as_ref().unwrap_or(&searched);
     let smooth = |quality: f64, from: &Fitted| {
@@ -79,7 +97,8 @@ pub(in crate::fit) fn train(record: &Record, progress: &Progress) -> Result<Trai
         for fit in &mut fits {
             // The poles were fitted too. Each is one more parameter beside its weight for each input.
             fit.ln_evidence -= 0.5 * waves.width() as f64 * problem.count.ln();
-            fit.member.spread *= (1.0 + 1.0 / problem.drives.len() as f64).sqrt();
+            fit.surplus = 1.0 + 1.0 / problem.drives.len() as f64;
+            fit.member.spread *= fit.surplus.sqrt();
         }
         progress.advance();
         Ok(fits)
@@ -143,31 +162,23 @@ fn best_waves(problem: &Problem, quality: f64, from: &Fitted) -> Waves {
     judged.max_by(|a, b| a.0.total_cmp(&b.0)).expect("some memories").1
 }
 
-/// The problem under the likeliest start and delays, and a first fit to it with broad waves.
-fn timed(record: &Record) -> Result<(Problem, Fitted)> {
-    let mut problem = Problem::new(record, Timing::plain(record.inputs.len()));
+/// The problem under the likeliest delays, and a first fit to it with broad waves.
+fn timed(record: &Record, timing: Timing) -> Result<(Problem, Fitted)> {
+    let problem = Problem::new(record, timing);
     let (memories, smooth) = (memories(&problem), |waves: Waves| Prior::new(&problem, &waves, Shape::Smooth));
     let first = smooth(spaced(&problem, memories[memories.len() / 2], QUALITIES[0]));
     let first = first.fit(&problem, &Colour::default(), None)?;
     let (prior, colour) = (smooth(best_waves(&problem, QUALITIES[0], &first)), &first.residuals.colour);
-    let mut pilot = prior.fit(&problem, colour, Some(&first))?;
+    let pilot = prior.fit(&problem, colour, Some(&first))?;
 
-    let attempt = |timing: Timing, from: &Fitted| {
+    let attempt = |timing: Timing| {
         let problem = Problem::new(record, timing);
-        let fit = prior.fit(&problem, &from.residuals.colour, Some(from)).ok()?;
-        Some((problem, fit))
+        prior.fit(&problem, &pilot.residuals.colour, Some(&pilot)).ok().map(|fit| (problem, fit))
     };
-    // A proposal is held against the present timing on the same values, and under the same colour.
-    let judge = |proposal: Option<Timing>, now: &Fitted, margin: f64| {
-        let proposal = proposal?;
-        let present = attempt(Timing { lead: proposal.lead, ..now.member.timing.clone() }, now)?.1;
-        attempt(proposal, now).filter(|(_, fit)| fit.ln_evidence > present.ln_evidence + margin)
-    };
-    if let Some(better) = judge(timing::at_rest(record), &pilot, CLEAR) {
-        (problem, pilot) = better;
-    }
-    if let Some(better) = judge(timing::delayed(&problem, &pilot.member), &pilot, 0.0) {
-        (problem, pilot) = better;
-    }
-    Ok((problem, pilot))
+    // The delays are held against none on the same values, and under the same colour.
+    let better = timing::delayed(&problem, &pilot.member).and_then(|proposal| {
+        let (_, without) = attempt(Timing { lead: proposal.lead, ..problem.timing.clone() })?;
+        attempt(proposal).filter(|(_, fit)| fit.ln_evidence > without.ln_evidence)
+    });
+    Ok(better.unwrap_or((problem, pilot)))
 }

@@ -138,8 +138,8 @@ impl Search<'_> {
         let (problem, waves) = (self.problem, Waves::new(poles.poles().chain([Complex64::ZERO])));
         let mut past = [&[0.0], &completed[..completed.len() - 1]].concat();
         problem.runs.iter().for_each(|run| past[run.start] = 0.0);
-        let ratios =
-            Array1::from_shape_fn(waves.width(), |column| 0.1 * VAGUE * (1.0 - waves.pole(column).norm()));
+        let vague = if problem.timing.rests { 0.0 } else { 0.1 * VAGUE };
+        let ratios = Array1::from_shape_fn(waves.width(), |column| vague * (1.0 - waves.pole(column).norm()));
         let sums = problem.sums(&waves, Some(&past), colour).marginal(&ratios).ok()?;
         let solve = |columns: &[usize]| {
             Some(least_squares(&sums.gram, sums.cross.view(), sums.total, columns).ok()?.mean().to_vec())

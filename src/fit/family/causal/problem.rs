@@ -48,7 +48,7 @@ pub(super) struct Problem {
     /// That of the record.
     pub span: f64,
     /// The longest memory for which it is evidence, in steps. It has room for 16 such responses, and a slower one
-    /// can follow any drift.
+    /// can follow any drift. From rest, as in a step test, one response is watched to its end.
     pub memory: f64,
 }
 
@@ -65,7 +65,7 @@ impl Problem {
         let span = record.span as f64;
         Self {
             span,
-            memory: (span / 16.0).max(4.0),
+            memory: (span / if timing.rests { 4.0 } else { 16.0 }).max(4.0),
             drives: record.inputs.iter().enumerate().map(of_input).collect(),
             kicks: runs().flat_map(|run| impulse(run.len(), timing.lead)).collect(),
             runs: runs().map(trimmed).collect(),
