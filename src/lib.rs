@@ -14,6 +14,8 @@
 //! # Ok::<(), oplearn::Error>(())
 //! ```
 //!
+//! For one long recording of inputs and outputs in time, see [`fit::Recording`].
+//!
 //! **An experiment with a known truth.** A [`Study`] computes learning curves, holds them against the
 //! [`theory`], and plans how many samples a target error needs.
 //!

@@ -53,8 +53,13 @@ pub(super) fn read_as(
         all(&|cell| formats.iter().find_map(|format| in_utc(DateTime::strptime(format, cell).ok()?)))
     };
     let hours = |cell: &str| {
+        // pandas writes a duration as 2 days 06:00:00.
+        let (days, cell) = cell.split_once(" days ").unwrap_or(("0", cell));
         let time = ["%H:%M", "%H:%M:%S%.f"].iter().find_map(|format| Time::strptime(format, cell).ok())?;
-        Some(time.duration_since(Time::midnight()).as_secs_f64() / 3600.0)
+        Some(
+            24.0 * f64::from(days.parse::<u16>().ok()?)
+                + time.duration_since(Time::midnight()).as_secs_f64() / 3600.0,
+        )
     };
     if let Ok(hours) = all(&hours) {
         return Ok((hours, false));
@@ -101,6 +106,7 @@ pub(super) fn format_of(cell: &str, days: f64) -> String {
         .flat_map(|date| clocks().map(move |clock| format!("{date}{clock}")));
     let unpadded =
         |format: String| [format.replace("%d", "%-d").replace("%m", "%-m").replace("%H", "%-H"), format];
-    let mut formats = formats.flat_map(|format| unpadded(format).into_iter().rev());
+    let compact = ["%Y-%m", "%Y%m", "%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"].map(String::from);
+    let mut formats = formats.flat_map(|format| unpadded(format).into_iter().rev()).chain(compact);
     formats.find(|format| spell(days, format) == cell).unwrap_or("%Y-%m-%d %H:%M:%S%.f+00:00".into())
 }

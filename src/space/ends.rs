@@ -8,6 +8,7 @@ use crate::numerics::linalg::product;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use std::f64::consts::PI;
+use std::sync::OnceLock;
 
 /// The conditions at both ends of an axis.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -69,43 +70,47 @@ pub(crate) struct Line {
     pub ends: Ends,
     /// In half cycles across the domain. Those of a periodic axis have a sign.
     pub frequencies: Vec<f64>,
-    /// Orthonormal rows, which include the roots of the weights.
-    waves: Array2<f64>,
+    /// Made when they are first used, since interpolation needs only the ends.
+    waves: OnceLock<Array2<f64>>,
 }
 
 impl Line {
     pub fn new(ends: Ends, count: usize) -> Self {
-        // An end point where every wave vanishes is a mode of its own, after them all.
-        let held = [(0, ends.zero[0]), (count - 1, ends.zero[1])].into_iter();
-        let held = Vec::from_iter(held.filter(|end| end.1 && ends.gap == 0.0).map(|end| end.0));
         let frequency = |mode: usize| match ends {
             Ends::PERIODIC => 2.0 * (mode as f64 - if 2 * mode > count { count as f64 } else { 0.0 }),
             _ => mode as f64 + (f64::from(ends.zero[0]) + f64::from(ends.zero[1])) / 2.0,
         };
+        Self { ends, frequencies: (0..count).map(frequency).collect(), waves: OnceLock::new() }
+    }
+
+    /// Orthonormal rows, which include the roots of the weights.
+    fn waves(&self) -> &Array2<f64> {
+        let (ends, count) = (self.ends, self.frequencies.len());
+        // An end point where every wave vanishes is a mode of its own, after them all.
+        let held = [(0, ends.zero[0]), (count - 1, ends.zero[1])].into_iter();
+        let held = Vec::from_iter(held.filter(|end| end.1 && ends.gap == 0.0).map(|end| end.0));
         let value = |(mode, point): (usize, usize)| {
-            let (sine, cosine) = (PI * frequency(mode) * ends.place(point, count)).sin_cos();
+            let (sine, cosine) = (PI * self.frequencies[mode] * ends.place(point, count)).sin_cos();
             match (mode + held.len()).checked_sub(count) {
                 Some(end) => f64::from(point == held[end]),
                 None if ends == Ends::PERIODIC => cosine + sine,
                 None => ends.weight(point, count).sqrt() * if ends.zero[0] { sine } else { cosine },
             }
         };
-        let waves = Array2::from_shape_fn((count, count), value);
-        let norms: Array1<f64> = waves.pow2().sum_axis(Axis(1)).sqrt();
-        Self {
-            ends,
-            frequencies: (0..count).map(frequency).collect(),
-            waves: waves / norms.insert_axis(Axis(1)),
-        }
+        self.waves.get_or_init(|| {
+            let waves = Array2::from_shape_fn((count, count), value);
+            let norms: Array1<f64> = waves.pow2().sum_axis(Axis(1)).sqrt();
+            waves / norms.insert_axis(Axis(1))
+        })
     }
 }
 
 /// Transforms each row along every axis in turn.
 pub(super) fn apply(lines: &[Line], rows: ArrayView2<f64>, step: Step) -> Array2<f64> {
-    let matrix = |Line { waves, .. }: &Line| match step {
-        Step::Forward => waves.clone(),
-        Step::Inverse => waves.t().to_owned(),
-        Step::Variances => waves.pow2().reversed_axes(),
+    let matrix = |line: &Line| match step {
+        Step::Forward => line.waves().clone(),
+        Step::Inverse => line.waves().t().to_owned(),
+        Step::Variances => line.waves().pow2().reversed_axes(),
     };
     let (matrices, mut result) =
         (Vec::from_iter(lines.iter().map(matrix)), rows.as_standard_layout().into_owned());

@@ -27,6 +27,9 @@ mod plan;
 mod properties;
 mod rates;
 mod readers;
+#[cfg(feature = "cli")]
+mod recording_files;
+mod recordings;
 mod sampling;
 #[cfg(feature = "cli")]
 mod several_files;

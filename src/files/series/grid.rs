@@ -5,7 +5,7 @@ use super::timeline::{Span, Timeline};
 use super::{Part, time::Times};
 use crate::error::ensure;
 use crate::files::{Answer, Question};
-use crate::fit::{Recording, Signal};
+use crate::fit::{Recording, SeriesModel, Signal};
 use crate::limits::{STEPS, check_memory};
 use crate::numerics::{median, rounded};
 use crate::{Error, Result};
@@ -18,21 +18,45 @@ const SAME: f64 = 0.02;
 /// After a pause of more steps than this, a logger may have been started again, off its old grid.
 const PAUSE: f64 = 20.0;
 
-/// `wanted` is the step of a model.
+/// The files' times must be comparable.
+fn check_kinds(parts: &[Part]) -> Result<()> {
+    let mut timed = parts.iter().filter_map(|part| Some((&part.source, part.times.as_ref()?)));
+    let Some((first, known)) = timed.next() else { return Ok(()) };
+    for (source, own) in timed {
+        let remedy = match known.has_zone().zip(own.has_zone()) {
+            _ if own.kind != known.kind => "write both as dates, or both as numbers",
+            _ if own.length_of(known.unit()).is_some_and(|length| length != 1.0) => "write both in one unit",
+            Some((known, own)) if known != own => "write both with a time zone, or both without",
+            _ => continue,
+        };
+        return Err(Error::file(
+            source,
+            format!("its times are not like those in {}; {remedy}", first.display()),
+        ));
+    }
+    Ok(())
+}
+
+/// The grid has the step of the `model`, if there is one.
 pub(super) fn align(
     parts: &[Part],
     runs: Vec<Run>,
-    wanted: Option<f64>,
+    model: Option<&SeriesModel>,
     resample: bool,
     notes: &mut Vec<String>,
 ) -> Result<(Recording, Timeline)> {
+    check_kinds(parts)?;
+    let wanted = model.map(|model| {
+        model.step() * parts[0].times.as_ref().and_then(|own| own.length_of(model.unit())).unwrap_or(1.0)
+    });
     let times_of = |run: &Run, at: usize| match &parts[at].times {
         Some(times) => Vec::from_iter(run.rows[at].iter().map(|&row| times.values[row])),
         None => Vec::from_iter((0..run.rows[at].len()).map(|step| step as f64 * wanted.unwrap_or(1.0))),
     };
     let inputs = Vec::from_iter((0..parts.len()).filter(|&at| parts[at].side == 0));
-    let steps =
-        Vec::from_iter((0..parts.len()).map(|at| typical_step(runs.iter().map(|run| times_of(run, at)))));
+    let steps = Vec::from_iter(
+        (0..parts.len()).map(|at| typical_step(runs.iter().map(|run| times_of(run, at)), wanted)),
+    );
     let longest = inputs.iter().filter_map(|&at| steps[at]).reduce(f64::max).or(wanted);
     let longest = longest.ok_or_else(|| Error::file(&parts[0].source, "no run has two steps"))?;
     let main = inputs
@@ -41,29 +65,17 @@ pub(super) fn align(
         .find(|&at| steps[at].is_some_and(|own| own > (1.0 - SAME) * longest))
         .unwrap_or(0);
     let (own, clock) = (steps[main].unwrap_or(longest), parts[main].times.clone());
-    if let Some(other) = parts
-        .iter()
-        .find(|part| part.times.as_ref().map(|times| times.kind) != clock.as_ref().map(|times| times.kind))
-    {
-        return Err(Error::file(
-            &other.source,
-            format!(
-                "its times are not of the kind of those in {}; write both as dates, or both as numbers",
-                parts[main].source.display()
-            ),
-        ));
-    }
-    let step = wanted.filter(|wanted| (own / wanted - 1.0).abs() > SAME).unwrap_or(own);
-    if step != own && !resample {
-        let problem = format!(
-            "{}: its step is {}, but the model's is {}",
-            parts[main].source.display(),
-            rounded(own, 4),
-            rounded(step, 4)
-        );
+    let (step, unit) = (
+        wanted.filter(|wanted| (own / wanted - 1.0).abs() > SAME).unwrap_or(own),
+        clock.as_ref().map_or("step", Times::unit),
+    );
+    if let Some(model) = model.filter(|_| step != own && !resample) {
+        let (source, own, wanted) = (parts[main].source.display(), rounded(own, 4), rounded(model.step(), 4));
+        let problem =
+            format!("{source}: its step is {own} ({unit}), but the model's is {wanted} ({})", model.unit());
         return Err(Error::Questions(vec![Question {
             problem,
-            answers: vec![(Answer::Resample, "its times are in the same unit")],
+            answers: vec![(Answer::Resample, "that is so")],
         }]));
     }
 
@@ -96,7 +108,7 @@ pub(super) fn align(
                 (8 * total * (4 + columns.iter().map(Vec::len).sum::<usize>())) as f64,
             )?;
             for (at, part) in parts.iter().enumerate() {
-                let inside = [-0.5, grid.count as f64 - 0.5]
+                let inside = [-1.0, grid.count as f64 - 1e-6]
                     .map(|end| times[at].partition_point(|&time| grid.place(time) < end));
                 let (times, rows) = (&times[at][inside[0]..inside[1]], &run.rows[at][inside[0]..inside[1]]);
                 let way = grid.way(times, steps[at], part.side == 0);
@@ -123,8 +135,10 @@ pub(super) fn align(
         moved.into_iter().map(|(at, way)| format!("{}: {}", parts[at].source.display(), way.words())),
     );
 
-    let mut recording =
-        Recording::new(wanted.unwrap_or(rounded(step, 9)), clock.as_ref().map_or("step", Times::unit));
+    let mut recording = model.map_or_else(
+        || Recording::new(rounded(step, 9), unit),
+        |model| Recording::new(model.step(), model.unit()),
+    );
     recording.runs = spans.iter().map(|span| span.rows.len()).collect();
     for (part, columns) in parts.iter().zip(columns) {
         for (name, values) in part.names.iter().zip(columns).filter(|(name, _)| !name.is_empty()) {
@@ -144,11 +158,17 @@ pub(super) fn align(
 }
 
 /// The mean of the steps that are about as long as the median one. Times that were rounded have steps of two lengths.
-fn typical_step(runs: impl Iterator<Item = Vec<f64>>) -> Option<f64> {
+/// Of a few steps, it is enough that one is nearly as long as is `wanted`.
+fn typical_step(runs: impl Iterator<Item = Vec<f64>>, wanted: Option<f64>) -> Option<f64> {
     let steps = Vec::from_iter(
         runs.flat_map(|times| Vec::from_iter(times.windows(2).map(|pair| pair[1] - pair[0])))
             .filter(|&step| step > 0.0),
     );
+    let is_seen =
+        |wanted: &f64| steps.len() < 12 && steps.iter().any(|step| (step / wanted - 1.0).abs() < NEAR);
+    if let Some(wanted) = wanted.filter(is_seen) {
+        return Some(wanted);
+    }
     let middle = (!steps.is_empty()).then(|| median(steps.clone()))?;
     let usual = Vec::from_iter(steps.into_iter().filter(|step| (0.6 * middle..1.6 * middle).contains(step)));
     Some(middle + usual.iter().map(|step| step - middle).sum::<f64>() / usual.len() as f64)
@@ -196,7 +216,7 @@ impl Grid {
             NEAR.max(1.01 * digit / step),
         );
         let even = Self { start, step: length / steps, count: steps as usize + 1, near };
-        if (even.step / step - 1.0).abs() < SAME && even.holds(times) {
+        if (even.step / step - 1.0).abs() < NEAR && even.holds(times) {
             return even;
         }
         Self { start, step, count: (length / step + NEAR) as usize + 1, near: 1e-6 }

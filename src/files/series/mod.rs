@@ -1,8 +1,9 @@
 //! Recordings: a row is a moment, and each column a signal.
 //!
-//! `sheet.rs` reads the columns of one file, and `time.rs` its times. `runs.rs` divides its rows into runs, and `grid.rs`
+//! `sheet.rs` reads the columns of one file, `clock.rs` finds those that tell the time, and `time.rs` reads them. `runs.rs` divides its rows into runs, and `grid.rs`
 //! brings the files of a run to one even grid, which is the `timeline.rs` that predictions are written on.
 
+mod clock;
 mod grid;
 mod runs;
 mod sheet;
@@ -11,7 +12,7 @@ mod timeline;
 
 pub use timeline::Timeline;
 
-use super::matching::{namesake, places};
+use super::matching::{folded, namesake, places};
 use super::part::title;
 use super::{Answer, Data, Options, Question, array_path, listed, read_groups};
 use crate::error::ensure;
@@ -108,9 +109,11 @@ impl SeriesSources {
         let wanted = wanted.map(|names| Vec::from_iter(names.into_iter().map(String::from)));
         let mut notes = Vec::new();
         let mut parts = sheet::read(self, &wanted, &mut notes)?;
-        if let Some(time) =
-            self.time.as_ref().filter(|name| *name != "none" && parts.iter().all(|part| part.times.is_none()))
-        {
+        let is_found = |name: &String| {
+            let mut times = parts.iter().filter_map(|part| part.times.as_ref());
+            name == "none" || times.any(|times| folded(&times.place).contains(&folded(name)))
+        };
+        if let Some(time) = self.time.as_ref().filter(|name| !is_found(name)) {
             return Err(Error::file(&parts[0].source, format!("it has no column of times named `{time}`")));
         }
         tell_apart(&mut parts);
@@ -120,8 +123,7 @@ impl SeriesSources {
         }
         self.share_rows(&mut parts)?;
         let runs = runs::divide(&parts, &mut notes)?;
-        let (recording, timeline) =
-            grid::align(&parts, runs, models.first().map(SeriesModel::step), self.resample, &mut notes)?;
+        let (recording, timeline) = grid::align(&parts, runs, models.first(), self.resample, &mut notes)?;
         Ok(SeriesData { recording, timeline, notes })
     }
 
@@ -198,19 +200,23 @@ impl SeriesSources {
     }
 }
 
-/// Columns of one name in several files, such as `value`, are named after their files.
+/// Columns of one name in several files, such as `value`, are named after their files, or else after their folders too.
 fn tell_apart(parts: &mut [Part]) {
-    let all = Vec::from_iter(parts.iter().flat_map(|part| {
-        part.names.iter().map(|name| (name.clone(), array_path(&part.source).0.to_owned()))
-    }));
+    let file = |part: &Part| array_path(&part.source).0.to_owned();
+    let all = Vec::from_iter(parts.iter().map(|part| (file(part), part.names.clone())));
     for part in parts {
-        let (file, is_alone) = (array_path(&part.source).0, part.names.len() == 1);
+        let (file, is_alone) = (file(part), part.names.len() == 1);
+        let others = || all.iter().filter(|other| other.0 != file);
+        let own = if others().any(|other| title(&other.0) == title(&file)) {
+            file.with_extension("").display().to_string()
+        } else {
+            title(&file)
+        };
         for name in &mut part.names {
-            if name.eq_ignore_ascii_case("value") && is_alone
-                || all.iter().any(|(other, from)| other == name && from != file)
+            if name.eq_ignore_ascii_case("value") && is_alone || others().any(|other| other.1.contains(name))
             {
                 (*name, part.is_headed) =
-                    (if is_alone { title(file) } else { format!("{} {name}", title(file)) }, false);
+                    (if is_alone { own.clone() } else { format!("{own} {name}") }, false);
             }
         }
     }

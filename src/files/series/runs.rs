@@ -87,7 +87,7 @@ fn in_order(part: &Part, rows: Vec<usize>, notes: &mut Vec<String>) -> Result<Ve
         return Ok(rising);
     } else if 10 * repeats.len() > rows.len() {
         let problem = format!(
-            "many times repeat, as `{}` does; name the runs if there are several, or the column of times if it is not {}",
+            "many times repeat, as `{}` does; name the runs if there are several, or the column of times if it is not {}, or `none` for it",
             times.texts[repeats[0]], times.place
         );
         return Err(Error::file(&part.source, problem));

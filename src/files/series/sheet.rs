@@ -1,16 +1,22 @@
 //! The columns of one file of a recording: which are signals, which is the time, and which names the runs.
 
-use super::time::{self, Times};
+use super::clock::{self, Clock};
+use super::time::Times;
 use super::{Part, SeriesSources};
 use crate::files::draft::Draft;
 use crate::files::matching::{folded, picked};
 use crate::files::part::title;
 use crate::files::questions::ask;
+use crate::files::sheet::number::is_text;
 use crate::files::source::{self, Content, Opened};
 use crate::files::table::{Context, FUNCTIONS, Table};
 use crate::files::{Answer, Margin, Options, Question, array_path, listed};
 use crate::{Error, Result};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// What loggers write for a missing value, with either sign. But 99 may well be a percentage.
+const CODES: [f64; 13] =
+    [99.0, 99.9, 99.99, 999.0, 999.9, 999.99, 9999.0, 9999.9, 99999.0, 999999.0, 32767.0, 32768.0, 65535.0];
 
 /// A part for each source. `wanted` are the names of a model's inputs and outputs. A text file is read once, however
 /// many sources name it.
@@ -28,34 +34,48 @@ pub(super) fn read(
             continue;
         }
         let (file, mut opened) = (array_path(source).0, source::open(source)?);
-        let (is_text, picks) = (matches!(opened.0, Content::Text(..)), opened.1);
+        let (is_shared, picks) = (matches!(opened.0, Content::Text(..)), opened.1);
         let same = Vec::from_iter((0..all.len()).filter(|&at| array_path(all[at].1).0 == file));
-        let mut sheet = Sheet::new(if is_text { file } else { source }, &mut opened, sources.options[side])?;
+        let expected = wanted[side].len();
+        let mut sheet =
+            Sheet::new(if is_shared { file } else { source }, &mut opened, sources.options[side], expected)?;
 
-        let named = same
-            .iter()
-            .filter_map(|&at| picked(array_path(all[at].1).1?.rsplit(':').next()?, &sheet.names).ok());
-        let known = (0..sheet.names.len()).filter(|&at| wanted.iter().any(|names| sheet.is_among(at, names)));
+        let named =
+            same.iter().filter_map(|&at| sheet.picked(array_path(all[at].1).1?.rsplit(':').next()?).ok());
+        // Without names, as many columns as a model takes are all signals.
+        let is_bare =
+            sheet.names.len() == expected && sheet.names.concat().is_empty() && !sheet.table.is_words(0);
+        let known = (0..sheet.names.len())
+            .filter(|&at| is_bare || wanted.iter().any(|names| sheet.is_among(at, names)));
         let mut taken = Vec::from_iter(named.flatten().chain(known));
         let group = sources
             .groups
             .as_deref()
             .and_then(|groups| sheet.find(array_path(groups).1?.rsplit(':').next()?));
         taken.extend(group);
-        let (time, margins) = time::find(&sheet, sources, &taken)?;
+        let (clock, margins) = clock::find(&sheet, sources, &taken);
+        let beside = || {
+            sources
+                .time
+                .as_ref()
+                .filter(|_| sheet.table.is_array())
+                .and_then(|name| times_beside(file, name, sheet.rows.len()))
+        };
+        let time =
+            clock.map(|clock| Times::read(&sheet, &clock, sources.day_first)).transpose()?.or_else(beside);
         let rows = sheet.rows_of(time.as_ref());
         let groups = group.map(|at| sheet.groups(at, &rows)).transpose()?;
         let rest =
             Vec::from_iter((0..sheet.names.len()).filter(|at| !margins.contains(at) && Some(*at) != group));
 
-        for at in same.into_iter().filter(|&at| at == first || is_text && at > first) {
+        for at in same.into_iter().filter(|&at| at == first || is_shared && at > first) {
             let (side, source) = all[at];
-            let picks = if is_text { array_path(source).1 } else { picks };
+            let picks = if is_shared { array_path(source).1 } else { picks };
             let columns =
                 sheet.choose(picks, &rest, &wanted[side]).map_err(|problem| Error::file(source, problem))?;
             let name = |at: usize| match &*sheet.names[at] {
-                "" if columns.len() == 1 => title(source),
-                "" => format!("{} {}", title(source), at + 1),
+                "" if columns.len() == 1 && picks.is_none() => title(source),
+                "" => format!("{} {}", title(if picks.is_some() { file } else { source }), at + 1),
                 name => name.into(),
             };
             let names = Vec::from_iter(columns.iter().map(|&at| name(at)));
@@ -80,6 +100,17 @@ pub(super) fn read(
     Ok(parts.into_iter().flatten().collect())
 }
 
+/// The array of this `name` in a `file` of several, as the times of so many `rows`.
+fn times_beside(file: &Path, name: &str, rows: usize) -> Option<Times> {
+    let source = PathBuf::from(format!("{}:{name}", file.display()));
+    let mut opened = source::open(&source).ok()?;
+    let mut sheet = Sheet::new(&source, &mut opened, Options::default(), 0)
+        .ok()
+        .filter(|sheet| sheet.table.values.dim() == (rows, 1))?;
+    sheet.names[0] = name.into();
+    Times::read(&sheet, &Clock::Column(0), None).ok()
+}
+
 pub(super) struct Sheet<'a> {
     pub path: &'a Path,
     pub table: Table<'a>,
@@ -90,8 +121,11 @@ pub(super) struct Sheet<'a> {
 }
 
 impl<'a> Sheet<'a> {
-    fn new(path: &'a Path, opened: &'a mut Opened, options: Options) -> Result<Self> {
-        if let Content::Array(array) = &mut opened.0 {
+    /// A model may take an `expected` number of signals.
+    fn new(path: &'a Path, opened: &'a mut Opened, options: Options, expected: usize) -> Result<Self> {
+        if let Content::Array(array) = &mut opened.0
+            && array.shape().get(1..) != Some(&[expected])
+        {
             let shape =
                 Vec::from_iter(array.shape().iter().copied().filter(|&length| length != 1).chain([1, 1]));
             let table = array.to_shape(&shape[..2]).map_err(|_| {
@@ -108,14 +142,22 @@ impl<'a> Sheet<'a> {
         let stated = match options.header {
             Some(Margin::Lines(lines)) => lines,
             Some(Margin::Yes) => 1,
+            // Sensors may be named by numbers, beside a `time`.
+            None if !table.is_words(0)
+                && table.text(0, 0).starts_with(char::is_alphabetic)
+                && is_text(&table.text(0, 0)) =>
+            {
+                1
+            }
             None => usize::from(is_numbered(&table, path)?),
         };
         let header = table.header(Some(Margin::Lines(stated)), true, Context::Alone).most.min(count);
         let names = table.namings(header, 0).into_iter().next().unwrap_or_else(|| vec![String::new(); width]);
-        let is_name = |name: &String| name.contains(char::is_alphabetic) && !name.starts_with("Unnamed: ");
+        let has_words = names.iter().any(|name| name.contains(char::is_alphabetic));
+        let is_name = |name: &String| has_words && !name.starts_with("Unnamed: ");
         let names = names.into_iter().map(|name| if is_name(&name) { name } else { String::new() }).collect();
         let rows = table.functions(header, None, Context::Alone);
-        if rows.len() < width && width > 8 || rows.is_empty() {
+        if rows.len() < width && width > 8 + expected || rows.is_empty() {
             return Err(Error::file(
                 path,
                 format!("it has {} rows of {width} columns; a recording has a row for each step", rows.len()),
@@ -126,6 +168,12 @@ impl<'a> Sheet<'a> {
 
     pub fn find(&self, name: &str) -> Option<usize> {
         self.names.iter().position(|own| !own.is_empty() && folded(own) == folded(name))
+    }
+
+    /// Columns without names are picked by their numbers from 1.
+    fn picked(&self, picks: &str) -> Result<Vec<usize>, String> {
+        let numbers = Vec::from_iter((1..=self.names.len()).map(|number| number.to_string()));
+        picked(picks, if self.names.concat().is_empty() { &numbers } else { &self.names })
     }
 
     fn is_among(&self, column: usize, names: &[String]) -> bool {
@@ -152,10 +200,7 @@ impl<'a> Sheet<'a> {
     fn choose(&self, picks: Option<&str>, rest: &[usize], wanted: &[String]) -> Result<Vec<usize>, String> {
         let known = Vec::from_iter(rest.iter().copied().filter(|&at| self.is_among(at, wanted)));
         let columns = match picks {
-            Some(picks) if self.names.concat().is_empty() => {
-                return Err(format!("it has no header, so no column is named `{picks}`"));
-            }
-            Some(picks) => picked(picks, &self.names)?.into_iter().filter(|at| rest.contains(at)).collect(),
+            Some(picks) => self.picked(picks)?.into_iter().filter(|at| rest.contains(at)).collect(),
             None if known.is_empty() => rest.into(),
             None => known,
         };
@@ -168,16 +213,18 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    /// A logger's code for a missing value, such as −9999, is a gap if it lies far outside all other values.
+    /// One of the [`CODES`] is a gap if it lies far outside all other values, or is the only one below zero.
     fn values(&mut self, column: usize, name: &str, rows: &[Option<usize>]) -> Vec<f64> {
         let mut values = Vec::from_iter(
             rows.iter().map(|row| row.map_or(f64::NAN, |row| self.table.values[[row, column]])),
         );
-        let is_code =
-            |value: f64| [999.0, 999.9, 999.99, 9999.0, 9999.9, 99999.0, 999999.0].contains(&value.abs());
+        let is_code = |value: f64| CODES.contains(&value.abs()) && !(0.0..100.0).contains(&value);
         let others = || values.iter().copied().filter(|&value| !is_code(value));
         let (least, most) = (others().fold(f64::NAN, f64::min), others().fold(f64::NAN, f64::max));
-        let is_far = |value: f64| most > least && (value - least.midpoint(most)).abs() > 3.0 * (most - least);
+        let is_far = |value: f64| {
+            value < 0.0 && least >= 0.0
+                || most > least && (value - least.midpoint(most)).abs() > 3.0 * (most - least)
+        };
         let codes = values.iter_mut().filter(|value| is_code(**value) && is_far(**value));
         if let [first, more @ ..] = &Vec::from_iter(codes.map(|value| std::mem::replace(value, f64::NAN)))[..]
         {

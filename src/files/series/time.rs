@@ -1,12 +1,22 @@
-//! A file's column of times.
+//! The times of a file's rows, and their unit.
 
-use super::SeriesSources;
+use super::clock::Clock;
 use super::sheet::Sheet;
-use crate::files::dates;
-use crate::files::table::{POINTS, names_time};
-use crate::files::{Answer, Question};
+use crate::files::table::POINTS;
+use crate::files::{Answer, Question, dates, listed};
 use crate::{Error, Result};
 use std::sync::Arc;
+
+/// The units that can be converted: their names, and their length in seconds.
+const UNITS: [(&[&str], f64); 7] = [
+    (&["ns"], 1e-9),
+    (&["us", "µs", "μs"], 1e-6),
+    (&["ms", "msec"], 1e-3),
+    (&["s", "sec", "secs", "second", "seconds"], 1.0),
+    (&["min", "minute", "minutes"], 60.0),
+    (&["h", "hr", "hour", "hours"], 3600.0),
+    (&["d", "day", "days"], 86_400.0),
+];
 
 /// How times are written.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -15,13 +25,13 @@ pub(super) enum Kind {
     /// Their unit is a day.
     Dates,
     /// Times of day, whose unit is an hour.
-    Clock,
+    Hours,
 }
 
 #[derive(Clone)]
 pub(super) struct Times {
     pub name: String,
-    /// The column, in words.
+    /// Where they are, in words.
     pub place: String,
     pub kind: Kind,
     pub values: Arc<[f64]>,
@@ -30,132 +40,96 @@ pub(super) struct Times {
 }
 
 impl Times {
+    pub fn read(sheet: &Sheet, clock: &Clock, day_first: Option<bool>) -> Result<Self> {
+        let (Sheet { table, names, rows, .. }, columns) = (sheet, clock.columns());
+        let text = |&row: &usize| match clock {
+            Clock::Calendar(_) => iso(columns.iter().map(|&at| table.values[[row, at]])),
+            _ => Vec::from_iter(columns.iter().map(|&at| table.text(row, at))).join(" "),
+        };
+        let mut texts = Vec::from_iter(rows.iter().map(text));
+        let (values, kind) = match clock {
+            &Clock::Column(column) if !table.is_words(column) => of_numbers(sheet, column, &mut texts)?,
+            _ => of_words(sheet, &mut texts, day_first)?,
+        };
+        let (name, place) = match (clock, &*names[columns[0]]) {
+            (_, "") => ("time".into(), table.place(POINTS, columns[0])),
+            (Clock::Column(_), name) => (name.into(), format!("the column {name}")),
+            _ => ("date".into(), format!("the columns {}", listed(columns.iter().map(|&at| &names[at])))),
+        };
+        Ok(Self { name, place, kind, values: values.into(), texts: texts.into() })
+    }
+
     /// That of `time_s` or `Time (s)` is `s`, and that of `year` is its name.
     pub fn unit(&self) -> &str {
-        match self.kind {
-            Kind::Numbers => {
-                let (word, rest) = self
-                    .name
-                    .split_at(self.name.find(|c: char| !c.is_alphabetic()).unwrap_or(self.name.len()));
-                match rest.trim_matches(|c: char| !c.is_alphanumeric()) {
-                    _ if !["t", "time", "timestamp"].contains(&&*word.to_lowercase()) => &self.name,
-                    "" => "unit of time",
-                    unit => unit,
-                }
-            }
-            Kind::Dates => "day",
-            Kind::Clock => "hour",
+        let (word, rest) =
+            self.name.split_at(self.name.find(|c: char| !c.is_alphabetic()).unwrap_or(self.name.len()));
+        match (self.kind, rest.trim_matches(|c: char| !c.is_alphanumeric())) {
+            (Kind::Dates, _) => "day",
+            (Kind::Hours, _) => "hour",
+            _ if !["t", "time", "timestamp"].contains(&&*word.to_lowercase()) => &self.name,
+            (_, "") => "unit of time",
+            (_, unit) => unit,
         }
+    }
+
+    /// One of this `unit` in their own, if both are known.
+    pub fn length_of(&self, unit: &str) -> Option<f64> {
+        let seconds = |unit: &str| {
+            UNITS.iter().find(|known| known.0.contains(&&*unit.to_lowercase())).map(|known| known.1)
+        };
+        Some(seconds(unit)? / seconds(self.unit())?)
+    }
+
+    /// Whether they have a time zone, if they have a date and a time of day.
+    pub fn has_zone(&self) -> Option<bool> {
+        (self.kind == Kind::Dates && self.texts[0].contains(':'))
+            .then(|| self.texts[0].parse::<jiff::Timestamp>().is_ok())
     }
 }
 
-/// The times, if there are any, and the columns that are no signals. Those that are `taken` are not the time.
-///
-/// It is the column that is stated; or one that is called so; or else the first, if that has dates or rising numbers.
-/// Row numbers give way to such a column after them.
-pub(super) fn find(
-    sheet: &Sheet,
-    sources: &SeriesSources,
-    taken: &[usize],
-) -> Result<(Option<Times>, Vec<usize>)> {
-    let Sheet { table, names, rows, .. } = sheet;
-    let is_wanted = sources.time.as_deref() != Some("none");
-    let free = Vec::from_iter((0..names.len()).filter(|at| !taken.contains(at) && names.len() > 1));
-    let pairs =
-        |at: usize| rows.windows(2).map(move |pair| [pair[0], pair[1]].map(|row| table.values[[row, at]]));
-    // A time may start again with each run, and a logger may repeat one.
-    let rises =
-        |at: usize| rows.len() > 2 && 8 * pairs(at).filter(|[a, b]| b > a).count() >= 7 * (rows.len() - 1);
-    let is_dated = |at: usize| {
-        let last = table.text(rows[rows.len() - 1], at);
-        table.is_words(at)
-            && last.contains(['-', '/', '.', ':', ' '])
-            && last.matches(char::is_numeric).count() >= 3
-            && last != table.text(rows[0], at)
-            && (last.starts_with(char::is_numeric) || dates::read(&[last]).is_ok())
-    };
-    let is_called = |at: usize| {
-        let word = names[at].split(|c: char| !c.is_alphabetic()).next().unwrap_or_default().to_lowercase();
-        ["time", "date", "timestamp", "datetime"].contains(&&*word) || names_time(&word) && rises(at)
-    };
-    let counts = |at: usize| {
-        names[at].is_empty()
-            && table.values[[rows[0], at]].fract() == 0.0
-            && pairs(at).all(|[a, b]| b == a + 1.0)
-    };
-    let index = free.first().copied().filter(|&at| at == 0 && counts(at));
-    let first = free.iter().copied().find(|&at| Some(at) != index && (is_dated(at) || !table.is_words(at)));
-    let is_first = |at: usize| {
-        (0..at).all(|before| {
-            Some(before) == index
-                || table.is_words(before)
-                || !free.contains(&before) && sources.groups.is_some()
-        })
-    };
-    let first =
-        first.filter(|&at| is_dated(at) || is_first(at) && rises(at) && (index.is_none() || names.len() > 2));
-    let stated = sources.time.as_ref().and_then(|name| sheet.find(name));
-    let called = free.iter().copied().find(|&at| is_called(at) && (at <= 1 || rises(at) || is_dated(at)));
-    let Some(column) = stated.or(first.filter(|&at| is_dated(at))).or(called).or(first).or(index) else {
-        return Ok((None, Vec::new()));
-    };
-
-    if !is_wanted {
-        return Ok((None, Vec::from_iter(Some(column).filter(|&at| table.is_words(at) || is_called(at)))));
-    }
-
-    let mut texts = Vec::from_iter(rows.iter().map(|&row| table.text(row, column)));
-    // A logger may give the time of day a column of its own.
-    let clock = Some(column + 1).filter(|at| {
-        free.contains(at)
-            && is_dated(column)
-            && table.is_words(*at)
-            && !texts[0].contains(':')
-            && table.text(rows[0], *at).contains(':')
-    });
-    if let Some(clock) = clock {
-        texts
-            .iter_mut()
-            .zip(rows)
-            .for_each(|(text, &row)| *text = format!("{text} {}", table.text(row, clock)));
-    }
-    let (values, kind) = if table.is_words(column) {
-        of_words(sheet, &texts, sources.day_first)?
-    } else {
-        let values = Vec::from_iter(rows.iter().map(|&row| table.values[[row, column]]));
-        if let Some(at) = values.iter().position(|value| !value.is_finite()) {
-            return Err(sheet.fault(
-                rows[at],
-                if texts[at].is_empty() {
-                    "it has no time".into()
-                } else {
-                    format!("`{}` is no time", texts[at])
-                },
-            ));
-        }
-        // Predictions are written with a decimal point.
-        texts
-            .iter_mut()
-            .zip(&values)
-            .filter(|(text, value)| text.parse() != Ok(**value))
-            .for_each(|(text, value)| *text = value.to_string());
-        (values, Kind::Numbers)
-    };
-    let (name, place) = match &*names[column] {
-        "" => ("time".into(), table.place(POINTS, column)),
-        name => (name.into(), format!("the column {name}")),
-    };
-    let times = Times { name, place, kind, values: values.into(), texts: texts.into() };
-    Ok((
-        Some(times),
-        [Some(column), clock, index, first.filter(|_| stated.is_some() || called.is_some())]
-            .into_iter()
-            .flatten()
-            .collect(),
-    ))
+/// A date from its year, its month and any further parts.
+fn iso(parts: impl Iterator<Item = f64>) -> String {
+    let text = String::from_iter(
+        ["", "-", "-", " ", ":", ":"].iter().zip(parts).map(|(mark, part)| format!("{mark}{part:02}")),
+    );
+    if text.len() == 13 { text + ":00" } else { text }
 }
 
-fn of_words(sheet: &Sheet, texts: &[String], day_first: Option<bool>) -> Result<(Vec<f64>, Kind)> {
+/// Whole numbers such as 20210301 are dates if all of them can be.
+fn of_numbers(sheet: &Sheet, column: usize, texts: &mut [String]) -> Result<(Vec<f64>, Kind)> {
+    let values = Vec::from_iter(sheet.rows.iter().map(|&row| sheet.table.values[[row, column]]));
+    if let Some(at) = values.iter().position(|value| !value.is_finite()) {
+        return Err(sheet.fault(
+            sheet.rows[at],
+            if texts[at].is_empty() {
+                "it has no time".into()
+            } else {
+                format!("`{}` is no time", texts[at])
+            },
+        ));
+    }
+    let spread = |text: &String| {
+        let is_compact = [6, 8, 10, 12, 14].contains(&text.len())
+            && text.bytes().all(|digit| digit.is_ascii_digit())
+            && ("1800".."2200").contains(&&text[..4]);
+        let parts = std::iter::once(0..4).chain((4..text.len()).step_by(2).map(|at| at..at + 2));
+        is_compact.then(|| iso(parts.map(|part| text[part].parse().expect("digits"))))
+    };
+    if let Some(Ok((days, _))) =
+        texts.iter().map(spread).collect::<Option<Vec<_>>>().map(|texts| dates::read(&texts))
+    {
+        return Ok((days, Kind::Dates));
+    }
+    // Predictions are written with a decimal point.
+    texts
+        .iter_mut()
+        .zip(&values)
+        .filter(|(text, value)| text.parse() != Ok(**value))
+        .for_each(|(text, value)| *text = value.to_string());
+    Ok((values, Kind::Numbers))
+}
+
+fn of_words(sheet: &Sheet, texts: &mut [String], day_first: Option<bool>) -> Result<(Vec<f64>, Kind)> {
     let (mut values, is_dated) = dates::read_as(texts, day_first).map_err(|(at, problem)| {
         if day_first.is_some() || dates::read_as(texts, Some(true)).is_err() {
             return sheet
@@ -173,5 +147,9 @@ fn of_words(sheet: &Sheet, texts: &[String], day_first: Option<bool>) -> Result<
     for at in (1..values.len()).filter(|_| !is_dated) {
         values[at] += 24.0 * ((values[at - 1] - values[at] + 6.0) / 24.0).floor().max(0.0);
     }
-    Ok((values, if is_dated { Kind::Dates } else { Kind::Clock }))
+    // A workbook shows its midnights as dates alone.
+    if is_dated && texts.iter().any(|text| text.len() == 19 && text.as_bytes()[10] == b' ') {
+        texts.iter_mut().filter(|text| text.len() == 10).for_each(|text| *text += " 00:00:00");
+    }
+    Ok((values, if is_dated { Kind::Dates } else { Kind::Hours }))
 }

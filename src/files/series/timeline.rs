@@ -36,8 +36,15 @@ impl Timeline {
             match (span.rows[step], times.kind) {
                 (Some(row), _) => times.texts[row].clone(),
                 (None, Kind::Numbers) => rounded(time, 13).to_string(),
+                // Months are not all as long, so the nearest day is taken that is the example's in its month.
+                (None, Kind::Dates) if span.step > 29.0 => {
+                    let is_like = |day: &f64| dates::spell(*day, "%d") == dates::spell(*example.1, "%d");
+                    let mut days =
+                        (-3..=3).map(|shift| time.floor() + f64::from(shift) + example.1.rem_euclid(1.0));
+                    dates::spell(days.find(is_like).unwrap_or(time), &format)
+                }
                 (None, Kind::Dates) => dates::spell(time, &format),
-                (None, Kind::Clock) => dates::spell(time / 24.0, "%H:%M:%S%.f"),
+                (None, Kind::Hours) => dates::spell(time / 24.0, "%H:%M:%S%.f"),
             }
         })
     }

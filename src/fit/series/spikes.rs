@@ -69,7 +69,7 @@ pub(super) fn removed<'a>(
 }
 
 /// The values that are further from the middle than twice the range of nearly all, while their neighbours are within
-/// it. For normal values that is nine standard deviations.
+/// it. For normal values that is nine standard deviations. A value may repeat, as from a sensor that is stuck.
 fn suspects(Signal { name, values }: &Signal) -> Vec<Spike> {
     let measured = Vec::from_iter((0..values.len()).filter(|&step| !values[step].is_nan()));
     let (mut sorted, outer) =
@@ -81,13 +81,16 @@ fn suspects(Signal { name, values }: &Signal) -> Vec<Spike> {
         .map(|rank| *sorted.select_nth_unstable_by(rank, f64::total_cmp).1);
     let distance =
         |at: usize| measured.get(at).map_or(0.0, |&step| (values[step] - low.midpoint(high)).abs());
-    let is_far = |&at: &usize| {
-        high > low
-            && distance(at) > 2.0 * (high - low)
-            && distance(at.wrapping_sub(1)).max(distance(at + 1)) < high - low
-    };
-    (0..measured.len())
-        .filter(is_far)
-        .map(|at| Spike { signal: name.clone(), step: measured[at], value: values[measured[at]] })
-        .collect()
+    let (places, mut found) = (Vec::from_iter(0..measured.len()), Vec::new());
+    for same in places.chunk_by(|&a, &b| values[measured[a]] == values[measured[b]]) {
+        let beside = distance(same[0].wrapping_sub(1)).max(distance(same[same.len() - 1] + 1));
+        if high > low && distance(same[0]) > 2.0 * (high - low) && beside < high - low {
+            found.extend(same.iter().map(|&at| Spike {
+                signal: name.clone(),
+                step: measured[at],
+                value: values[measured[at]],
+            }));
+        }
+    }
+    found
 }
