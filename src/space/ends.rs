@@ -134,7 +134,7 @@ mod tests {
     #[test]
     fn the_waves_of_all_ends_are_orthonormal() {
         for (&ends, count) in Ends::ALL.iter().flat_map(|ends| [(ends, 3), (ends, 8), (ends, 13)]) {
-            let waves = Line::new(ends, count).waves;
+            let waves = Line::new(ends, count).waves().clone();
             let misses = waves.dot(&waves.t()) - Array2::<f64>::eye(count);
             assert!(misses.iter().all(|miss| miss.abs() < 1e-12), "{ends:?} {count}");
         }

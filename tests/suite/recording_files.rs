@@ -38,7 +38,8 @@ fn values(data: &SeriesData) -> [Vec<f64>; 2] {
 
 #[test]
 fn times_are_read_in_any_spelling_and_order() {
-    let spellings: [(&str, fn(usize) -> String, f64, &str); 12] = [
+    type Spelling = fn(usize) -> String;
+    let spellings: [(&str, Spelling, f64, &str); 12] = [
         ("time_s", |step| format!("{:.3}", step as f64 / 256.0), 1.0 / 256.0, "s"),
         ("Time (ms)", |step| (1_700_000_000_000 + 4 * step).to_string(), 4.0, "ms"),
         ("", |step| step.to_string(), 1.0, "unit of time"),
@@ -77,6 +78,10 @@ fn a_date_that_could_mean_two_things_gets_a_question() {
             .step
     };
     assert_eq!([true, false].map(|answer| step(answer).round()), [30.0, 1.0]);
+    assert_refused(
+        read_one("date,u,y\n2021-01-01,about 1,1\n2021-01-02,2,2\n2021-01-03,1,1\n"),
+        &["line 2", "`about 1`"],
+    );
     assert_refused(read_one(&text.replace("/2021", "/21")), &["line 2", "no date"]);
 }
 

@@ -5,7 +5,7 @@ use crate::common::{
 };
 use oplearn::fit::{Band, Extent, Model, Recording, SeriesFit, SeriesModel};
 use oplearn::model::Oscillator;
-use oplearn::ndarray::{Array1, s};
+use oplearn::ndarray::{Array1, Axis, s};
 use oplearn::numerics::{Stream, Summary};
 use oplearn::{files, normals, stream};
 
@@ -38,6 +38,12 @@ fn fitted(force: &Array1<f64>, shift: &Array1<f64>) -> SeriesFit {
 
 fn noisy(clean: &Array1<f64>, rng: &mut Stream) -> Array1<f64> {
     clean + NOISE * normals(clean.len(), rng)
+}
+
+fn summed(values: &Array1<f64>) -> Array1<f64> {
+    let mut sums = values.clone();
+    sums.accumulate_axis_inplace(Axis(0), |last, own| *own += last);
+    sums
 }
 
 /// The mean squared error on a new run, once its start is forgotten.
@@ -166,11 +172,7 @@ fn held_out_errors_are_those_of_a_simulation() {
     assert!(assessment.folds == 4 && assessment.correlation_length > 20.0);
 
     for steps in [100, 300, 1000, 3000].repeat(3) {
-        let mut walk = || {
-            Array1::from_iter(
-                normals(steps, rng).into_iter().scan(0.0, |sum, step: f64| Some(*sum += step).map(|()| *sum)),
-            )
-        };
+        let mut walk = || summed(&normals(steps, rng));
         let assessment = fitted(&walk(), &walk()).assessment;
         assert!(assessment.error > 0.95 && !assessment.depends, "{steps}: {}", assessment.error);
     }
@@ -179,9 +181,6 @@ fn held_out_errors_are_those_of_a_simulation() {
 #[test]
 fn an_integrator_goes_on_and_its_level_stays_in_doubt() {
     let rng = &mut stream(7);
-    let summed = |input: &Array1<f64>| {
-        Array1::from_iter(input.iter().scan(0.0, |sum, own| Some(*sum += own).map(|()| *sum)))
-    };
     for offset in [0.0, 1.0] {
         let [old, new] = [(); 2].map(|()| normals(2000, rng) + offset);
         let model = fitted(&old, &noisy(&summed(&old), rng)).model;

@@ -10,7 +10,7 @@ use crate::files::questions::ask;
 use crate::files::sheet::number::is_text;
 use crate::files::source::{self, Content, Opened};
 use crate::files::table::{Context, FUNCTIONS, Table};
-use crate::files::{Answer, Margin, Options, Question, array_path, listed};
+use crate::files::{Answer, Margin, Options, Question, array_path, dates, listed};
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 
@@ -139,19 +139,29 @@ impl<'a> Sheet<'a> {
         ask([&draft; 2])?;
         let mut table = draft.table;
         let (count, width) = table.values.dim();
+        let is_date = |row: usize| dates::read(&[table.text(row, 0)]).is_ok();
+        let (corner, is_timed) = (table.text(0, 0), !table.is_words(0) || is_date(count - 1));
         let stated = match options.header {
             Some(Margin::Lines(lines)) => lines,
             Some(Margin::Yes) => 1,
             // Sensors may be named by numbers, beside a `time`.
-            None if !table.is_words(0)
-                && table.text(0, 0).starts_with(char::is_alphabetic)
-                && is_text(&table.text(0, 0)) =>
+            None if is_timed
+                && corner.starts_with(char::is_alphabetic)
+                && is_text(&corner)
+                && !is_date(0) =>
             {
                 1
             }
             None => usize::from(is_numbered(&table, path)?),
         };
         let header = table.header(Some(Margin::Lines(stated)), true, Context::Alone).most.min(count);
+        // A first moment with a word for a value looks like more of the header, but for its date.
+        let header = header
+            - usize::from(
+                header > stated.max(1)
+                    && is_date(header - 1)
+                    && table.values.row(header - 1).iter().any(|value| !value.is_nan()),
+            );
         let names = table.namings(header, 0).into_iter().next().unwrap_or_else(|| vec![String::new(); width]);
         let has_words = names.iter().any(|name| name.contains(char::is_alphabetic));
         let is_name = |name: &String| has_words && !name.starts_with("Unnamed: ");

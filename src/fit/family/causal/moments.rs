@@ -79,8 +79,11 @@ enum Role {
     Closes,
 }
 
+/// A step whose row is needed.
+type Row = (usize, Given, Role);
+
 /// The steps whose rows are needed, in order, and the stretches from a + 1 to b.
-fn partition(output: &[f64], colour: &Colour) -> (Vec<(usize, Given, Role)>, Vec<Range<usize>>) {
+fn partition(output: &[f64], colour: &Colour) -> (Vec<Row>, Vec<Range<usize>>) {
     let (full, mut rows, mut stretches) = (Given::Neighbours(colour.order()), Vec::new(), Vec::new());
     let mut steps = colour.steps(output).peekable();
     while let Some((first, given)) = steps.next() {
@@ -239,9 +242,10 @@ mod tests {
 
         for colour in [Colour::default(), coloured] {
             let filtered = |input: &[f64], column: usize| {
-                let states = input
-                    .iter()
-                    .scan(Complex64::ZERO, |z, u| Some(*z = waves.pole(column) * *z + u).map(|()| *z));
+                let states = input.iter().scan(Complex64::ZERO, |z, u| {
+                    *z = waves.pole(column) * *z + u;
+                    Some(*z)
+                });
                 Vec::from_iter(states.map(|z| if column < poles.len() { z.re } else { z.im }))
             };
             let columns =
