@@ -49,6 +49,11 @@ def rig(rng: np.random.Generator, steps: int) -> tuple[Array, Array, Array]:
     return u, np.stack([first, second], 1), 0.1 * persistent(rng, (steps, 2), 0)
 
 
+def drifting(rng: np.random.Generator, steps: int) -> tuple[Array, Array, Array]:
+    """The rig with a noise that persists."""
+    return *rig(rng, steps)[:2], 0.1 * persistent(rng, (steps, 2), 0.9)
+
+
 def beam(rng: np.random.Generator, steps: int) -> tuple[Array, Array, Array]:
     u = persistent(rng, (steps, 1), 0)
     return (
@@ -149,7 +154,15 @@ def main() -> None:
         folder, header = Path(name), ("error", "covered %", "s")
         if "simulated" in asked:
             table("System, steps", *header, "nfoursid", "its s", "its s / ours")
-            for system, steps in ((rig, 1000), (rig, 5000), (rig, 10_000), (beam, 5000), (oven, 5000), (soil, 5000)):
+            for system, steps in (
+                (rig, 1000),
+                (rig, 5000),
+                (rig, 10_000),
+                (drifting, 5000),
+                (beam, 5000),
+                (oven, 5000),
+                (soil, 5000),
+            ):
                 simulate(system, steps, folder)
         if "long" in asked:
             table("System, steps", *header, "MB", "predict with bands s")

@@ -168,8 +168,8 @@ fn held_out_errors_are_those_of_a_simulation() {
     // One step ahead, this noise would be a twentieth of its variance.
     let ([force, shift], drift) = (running(rig, 6000, rng), 0.5 * Oscillator::force(6000, 0.975, rng));
     let SeriesFit { model, assessment } = fitted(&force, &(shift + drift));
-    assert_within_errors(model.noise_std(), 0.5, 0.5 / (6000.0f64 * 0.025 * 2.0).sqrt());
-    assert!(assessment.folds == 4 && assessment.correlation_length > 20.0);
+    assert_within_errors(model.noise_std(), 0.5, 0.5 / (assessment.held_out as f64 * 0.025 * 2.0).sqrt());
+    assert!(assessment.folds == 2 && assessment.correlation_length > 20.0);
 
     for steps in [100, 300, 1000, 3000].repeat(3) {
         let mut walk = || summed(&normals(steps, rng));

@@ -56,15 +56,15 @@ fn validate(task: &Task, output: &[f64], progress: &Progress) -> Result<(Trained
     let (last, latest) =
         rayon::join(|| train(&task.inputs.record(output), progress), || trial(STRETCHES - 1));
     let (last, mut trials, is_designed) = (last?, vec![latest?], task.is_designed(&folds));
-    // The last stretch will do if it has enough independent values, and a fair share of what happens.
-    let own = Source::new("", &output[trials[0].span.clone()]);
-    let is_enough = last.independent() >= (STRETCHES * ENOUGH) as f64 && !own.is_constant && own.scale > 0.5;
-    if is_designed || !is_enough {
-        progress.expect((STRETCHES - 1) * BASES.len());
-        trials.extend(
-            (0..STRETCHES - 1).into_par_iter().with_max_len(1).map(trial).collect::<Result<Vec<_>>>()?,
-        );
-    }
+    // If the last stretch has a fair share of what happens, it will do with enough independent values, and two with enough values.
+    let (own, enough) = (Source::new("", &output[trials[0].span.clone()]), (STRETCHES * ENOUGH) as f64);
+    let more: &[usize] = match !is_designed && !own.is_constant && own.scale > 0.5 {
+        true if last.independent() >= enough => &[],
+        true if last.likeliest().1.count >= enough => &[1],
+        _ => &[0, 1, 2],
+    };
+    progress.expect(more.len() * BASES.len());
+    trials.extend(more.par_iter().with_max_len(1).map(|&fold| trial(fold)).collect::<Result<Vec<_>>>()?);
     let validation = Validation::new(&trials, output, &last, is_designed);
     Ok((last, validation))
 }

@@ -69,7 +69,7 @@ impl Validation {
     /// `last` is the fit to all values. Where the trials are blind, as if the inputs are designed, each fit is
     /// judged by its own evidence.
     pub fn new(trials: &[Trial], output: &[f64], last: &Trained, is_designed: bool) -> Self {
-        // A single trial is cut into parts.
+        // Fewer trials are cut into as many parts.
         let parts = trials.iter().flat_map(|trial| {
             trial
                 .steps

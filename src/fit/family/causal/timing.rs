@@ -8,13 +8,18 @@ use crate::numerics::convolve;
 
 /// An input holds its level if its first three values are within this many standard deviations of it.
 const HELD: f64 = 0.2;
+/// A blow or a few steps take this many steps of a run at most.
+const FEW: usize = 20;
 
-/// A start at rest, if in every run each input begins by holding one level, and does nine tenths of its changing in a tenth
-/// of its steps, as in a step test. With livelier inputs nothing much depends on the start.
+/// A start at rest, if in every run each input begins by holding one level, and does nine tenths of its changing in a few
+/// steps, as in a step test. With livelier inputs nothing much depends on the start.
 pub(super) fn at_rest(record: &Record) -> Option<Timing> {
     let is_abrupt = |input: &[f64]| {
         let mut changes = Vec::from_iter(input.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)));
-        let (total, least) = (changes.iter().sum::<f64>(), 9 * changes.len() / 10);
+        let (total, least) = (
+            changes.iter().sum::<f64>(),
+            changes.len() - (FEW * record.runs.len()).min(changes.len() / 10).max(1),
+        );
         changes.select_nth_unstable_by(least, f64::total_cmp).0.iter().sum::<f64>() <= 0.1 * total
     };
     let level = |input: &Vec<f64>| {
