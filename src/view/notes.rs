@@ -11,6 +11,10 @@ pub(super) fn counted(count: usize, thing: &str) -> String {
     format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }
 
+pub(super) fn broke_down(candidate: &impl std::fmt::Display, reason: &str) -> String {
+    format!("The candidate `{candidate}` broke down, and has no weight: {reason}")
+}
+
 fn boundaries(layout: &Layout) -> String {
     let count = layout.boundaries().len();
     let place = |(at, condition): (usize, String)| match layout.mesh() {
@@ -121,12 +125,7 @@ impl Fit {
                 .into(),
         );
         for score in scores {
-            score.failure.iter().for_each(|reason| {
-                note(
-                    true,
-                    format!("The candidate `{}` broke down, and has no weight: {reason}", score.candidate),
-                )
-            });
+            notes.extend(score.failure.iter().map(|reason| broke_down(&score.candidate, reason)));
         }
         notes
     }

@@ -1,6 +1,6 @@
 //! Figures, tables and notes of a fit to a recording.
 
-use super::notes::{NAMED, counted};
+use super::notes::{NAMED, broke_down, counted};
 use super::{Axis, Figure, Mark, Panel, Scale, Series, Table, number};
 use crate::Result;
 use crate::fit::{Assessment, Forecast, Gain, Lag, SeriesAssessment, SeriesFit, SeriesModel, Spike, Stretch};
@@ -254,12 +254,7 @@ impl SeriesFit {
             "Each input changes within one stretch only, as in a step test, so held-out errors say little, and the model was chosen by marginal likelihood".into(),
         );
         for score in scores {
-            score.failure.iter().for_each(|reason| {
-                note(
-                    true,
-                    format!("The candidate `{}` broke down, and has no weight: {reason}", score.candidate),
-                )
-            });
+            notes.extend(score.failure.iter().map(|reason| broke_down(&score.candidate, reason)));
         }
         notes
     }

@@ -77,7 +77,14 @@ fn model(
     validation: &Validation,
 ) -> Result<SeriesModel> {
     let fit = |at: usize| last.fits[at].as_ref().expect("a candidate with a weight, or its twin");
-    let (weights, likeliest) = (&validation.weights, last.likeliest().1);
+    let (mut weights, likeliest) = (validation.weights.clone(), last.likeliest().1);
+    // Where the noise is white, twins are the same fit.
+    for white in (0..weights.len())
+        .step_by(2)
+        .filter(|&at| last.fits[at].as_ref().is_ok_and(|fit| fit.residuals.colour.is_white()))
+    {
+        weights[white] += std::mem::take(&mut weights[white + 1]);
+    }
     let weighted = || (0..weights.len()).filter(|&at| weights[at] > 0.0);
     let heaviest = weighted().max_by(|&a, &b| weights[a].total_cmp(&weights[b])).expect("some weights");
     let [white, coloured] = [0, 1].map(|at| fit(heaviest / 2 * 2 + at));

@@ -26,16 +26,18 @@ pub(super) fn search([excerpt, whole]: [&Problem; 2], guide: &Fitted) -> Result<
     let models = autoregressions(excerpt, opening)?;
     let with_limit = |slowest: f64| {
         let (search, mut best) = (Search { problem: excerpt, slowest }, None::<[Found; 2]>);
-        for found in models.iter().filter_map(|(_, roots)| search.refine_both(&search.stable(roots), opening))
-        {
+        for (_, roots) in &models {
+            let bars =
+                best.as_ref().map_or([f64::INFINITY; 2], |known| known.each_ref().map(|own| own.surprise));
+            let Some(found) = search.refine_both(&search.stable(roots), opening, bars) else { continue };
             let Some(known) = &mut best else {
                 best = Some(found);
                 continue;
             };
             let Residuals { colour, variance, .. } = &known[1].residuals;
-            // More poles have gained nothing, and there is nothing left to gain.
+            // More poles have gained nothing, and no resonance is left in the residuals.
             let is_done = found[1].surprise > known[1].surprise
-                && colour.is_white()
+                && colour.order() <= 1
                 && *variance < 1.1 * guide.residuals.variance;
             known
                 .iter_mut()
@@ -48,8 +50,13 @@ pub(super) fn search([excerpt, whole]: [&Problem; 2], guide: &Fitted) -> Result<
         }
         let (search, [mut white, mut coloured]) = (Search { problem: whole, slowest }, best?);
         if opening.len() < completed.len() {
-            white = search.refine(&white.waves, &completed, None)?;
-            coloured = search.refine(&coloured.waves, &completed, Some(&coloured.residuals.colour))?;
+            white = search.refine(&white.waves, &completed, None, f64::INFINITY)?;
+            coloured = search.refine(
+                &coloured.waves,
+                &completed,
+                Some(&coloured.residuals.colour),
+                f64::INFINITY,
+            )?;
         }
         let (_, roots) = models.iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
         Some((white.residuals.variance, [search.stable(roots), white.waves, coloured.waves]))
@@ -104,14 +111,15 @@ impl Search<'_> {
     }
 
     /// The poles from a `start` under white noise, and from there under coloured noise.
-    fn refine_both(&self, start: &Waves, completed: &[f64]) -> Option<[Found; 2]> {
-        let white = self.refine(start, completed, None)?;
-        let coloured = self.refine(&white.waves, &white.completed, Some(&white.residuals.colour))?;
+    fn refine_both(&self, start: &Waves, completed: &[f64], bars: [f64; 2]) -> Option<[Found; 2]> {
+        let white = self.refine(start, completed, None, bars[0])?;
+        let coloured = self.refine(&white.waves, &white.completed, Some(&white.residuals.colour), bars[1])?;
         Some([white, coloured])
     }
 
-    /// The best poles along some moves. With a `colour`, each is whitened by that of the last residuals.
-    fn refine(&self, start: &Waves, completed: &[f64], colour: Option<&Colour>) -> Option<Found> {
+    /// The best poles along some moves. With a `colour`, each is whitened by that of the last residuals. They
+    /// stop where they have settled, or where twenty such moves would not bring their surprise down to the `bar`.
+    fn refine(&self, start: &Waves, completed: &[f64], colour: Option<&Colour>, bar: f64) -> Option<Found> {
         let white = Colour::default();
         let (mut last, mut next) = self.step(start, completed, colour.unwrap_or(&white))?;
         let mut best = last.clone();
@@ -124,7 +132,7 @@ impl Search<'_> {
             if found.surprise < best.surprise {
                 best = found.clone();
             }
-            if (found.surprise - last.surprise).abs() < 1.0 {
+            if (found.surprise - last.surprise).abs() < f64::max(1.0, (found.surprise - bar) / 20.0) {
                 break;
             }
             (last, next) = (found, after);

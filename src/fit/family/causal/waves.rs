@@ -107,14 +107,11 @@ impl Waves {
     /// Each column's complex gain at this frequency, in radians a step.
     pub fn gains(&self, frequency: f64) -> impl Iterator<Item = Complex64> {
         let delay = Complex64::cis(-frequency);
+        // The parts of z are (1 − a d) u and b d u, over (1 − p d)(1 − p̄ d), for p = a + i b and the delay d.
         (0..self.width()).map(move |column| {
-            let [own, mirrored] =
-                [self.pole(column), self.pole(column).conj()].map(|pole| (1.0 - pole * delay).inv());
-            if column < self.real.len() {
-                (own + mirrored) / 2.0
-            } else {
-                (own - mirrored) / Complex64::new(0.0, 2.0)
-            }
+            let (pole, is_real_part) = (self.pole(column), column < self.real.len());
+            let (damped, turned) = (1.0 - pole.re * delay, pole.im * delay);
+            (if is_real_part { damped } else { turned }) / (damped * damped + turned * turned)
         })
     }
 
