@@ -148,18 +148,22 @@ fn spaced(problem: &Problem, memory: f64, quality: f64) -> Waves {
         .unwrap_or_else(|| Waves::spaced(memory, 1.0))
 }
 
-/// The waves whose memory is likeliest under the prior and the noise of an earlier fit.
+/// The waves whose memory is likeliest under the prior and the noise of an earlier fit. Longer ones cost more, so the
+/// search goes up, until two in a row are worse.
 fn best_waves(problem: &Problem, quality: f64, from: &Fitted) -> Waves {
-    let judged = memories(problem).into_iter().map(|memory| {
+    let mut best = (f64::NEG_INFINITY, 0, Waves::default());
+    for (at, memory) in memories(problem).into_iter().rev().enumerate() {
         let waves = spaced(problem, memory, quality);
-        let evidence = Prior::new(problem, &waves, Shape::Smooth).ln_evidence(
-            problem,
-            &from.residuals.colour,
-            &from.parameters,
-        );
-        (evidence.unwrap_or(f64::NEG_INFINITY), waves)
-    });
-    judged.max_by(|a, b| a.0.total_cmp(&b.0)).expect("some memories").1
+        let prior = Prior::new(problem, &waves, Shape::Smooth);
+        let evidence =
+            prior.ln_evidence(problem, &from.residuals.colour, &from.parameters).unwrap_or(f64::NEG_INFINITY);
+        if evidence > best.0 || at == 0 {
+            best = (evidence, at, waves);
+        } else if at > best.1 + 1 {
+            break;
+        }
+    }
+    best.2
 }
 
 /// The problem under the likeliest delays, and a first fit to it with broad waves.
