@@ -44,19 +44,17 @@ fn of_study(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> 
 
 fn of_model(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> {
     let (target, noise_free) = (arguments.error, arguments.noise_free);
-    // The model of a recording counts steps, each of some time.
-    let (curve, plan, step) = match super::models::load(&arguments.source, arguments.output.as_deref())? {
+    // Without a target there is no plan, and only the outlook. The model of a recording counts steps, each of some time.
+    let (answer, step) = match super::models::load(&arguments.source, arguments.output.as_deref())? {
         Models::Pairs(models) => {
             let model = only(&models, |model| &model.output().name)?;
-            let plan =
-                target.map(|error| if noise_free { model.plan_noise_free(error) } else { model.plan(error) });
-            (model.outlook(), plan, None)
+            let plan = |error| if noise_free { model.plan_noise_free(error) } else { model.plan(error) };
+            (target.map(plan).ok_or_else(|| model.outlook()), None)
         }
         Models::Series(models) => {
             let model = only(&models, |model| model.output())?;
-            let plan =
-                target.map(|error| if noise_free { model.plan_noise_free(error) } else { model.plan(error) });
-            (model.outlook(), plan, Some((model.step(), model.unit().to_string())))
+            let plan = |error| if noise_free { model.plan_noise_free(error) } else { model.plan(error) };
+            (target.map(plan).ok_or_else(|| model.outlook()), Some((model.step(), model.unit().to_string())))
         }
     };
     let table = |curve: &[Forecast]| {
@@ -81,8 +79,11 @@ fn of_model(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> 
             number(curve[0].noise_floor, 3)
         )
     };
-    let Some(plan) = plan.transpose()? else {
-        return Ok((json!({ "noise_floor": curve[0].noise_floor, "curve": curve }), table(&curve)));
+    let plan = match answer {
+        Ok(plan) => plan?,
+        Err(curve) => {
+            return Ok((json!({ "noise_floor": curve[0].noise_floor, "curve": curve }), table(&curve)));
+        }
     };
     let target = if plan.noise_free { "the noise-free response" } else { "new measurements" };
     let range = match plan.range {

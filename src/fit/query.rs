@@ -1,6 +1,7 @@
 //! A model with its new inputs: predictions, at any points.
 
 use super::model::{refuse_empty, shaped};
+use super::noise::bands::check_level;
 use super::{Band, Channel, Extent, Interval, Model};
 use crate::error::ensure;
 use crate::limits::check_memory;
@@ -130,10 +131,7 @@ impl Query<'_> {
         extent: Extent,
         level: f64,
     ) -> Result<[Array2<f64>; 2]> {
-        ensure!(
-            level > 0.0 && level < 1.0,
-            "the level is {level}; it must lie between 0 and 1, such as 0.95"
-        );
+        check_level(level)?;
         let [mean, half] = self.in_batches(|rows| {
             let prediction = self.model.blend.prediction(&self.inputs, rows);
             let half = self.model.noise.half_widths(&prediction, band, extent, level);

@@ -1,6 +1,8 @@
 //! Bands around predictions, calibrated on held-out residuals.
 
 use super::Noise;
+use crate::Result;
+use crate::error::ensure;
 use crate::fit::member::Prediction;
 use crate::numerics::{normal_quantile, quantile, student_quantile};
 use ndarray::{Array2, ArrayD};
@@ -21,6 +23,18 @@ pub enum Extent {
     Pointwise,
     /// At all points of a function at once.
     WholeCurve,
+}
+
+impl Extent {
+    /// The level at each of so many `points`. Šidák's holds for all at once, however they are correlated.
+    pub(in crate::fit) fn level_at_each(self, level: f64, points: f64) -> f64 {
+        if self == Self::WholeCurve { level.powf(1.0 / points) } else { level }.min(1.0 - 1e-15)
+    }
+}
+
+pub(in crate::fit) fn check_level(level: f64) -> Result<()> {
+    ensure!(level > 0.0 && level < 1.0, "the level is {level}; it must lie between 0 and 1, such as 0.95");
+    Ok(())
 }
 
 /// Predictions with a band around them.
@@ -72,8 +86,7 @@ impl Noise {
         if band == Band::Observation {
             variances += &self.scatter.of_noise(prediction, is_whole);
         }
-        // Šidák's level holds for all points at once, however they are correlated.
-        let each = if is_whole { level.powf(1.0 / points) } else { level }.min(1.0 - 1e-15);
+        let each = extent.level_at_each(level, points);
         // The variances rest on few functions, whose errors vary as a whole.
         let gaussian = student_quantile(each, 3.0 * self.functions);
         let seen =

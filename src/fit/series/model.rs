@@ -5,8 +5,9 @@ use super::blend::Blend;
 use super::recording::named;
 use super::source::{Completed, Source};
 use crate::Result;
-use crate::error::{ensure, require};
+use crate::error::ensure;
 use crate::fit::forecast::Outlook;
+use crate::fit::noise::bands::check_level;
 use crate::fit::{Assessment, Band, Evaluation, Extent, Forecast, Interval, ModelPlan};
 use crate::numerics::student_quantile;
 use crate::store::{Loaded, POSITIVE, Reader, Store};
@@ -101,7 +102,7 @@ impl SeriesModel {
         extent: Extent,
         level: f64,
     ) -> Result<Interval> {
-        require!(level > 0.0 && level < 1.0, "level", "{level} is not between 0 and 1");
+        check_level(level)?;
         let inputs = self.completed(recording)?;
         let doubts =
             || [self.blend.doubt_of_starts(&self.inputs, &inputs.runs), self.blend.doubt_of_gaps(&inputs)];
@@ -111,12 +112,7 @@ impl SeriesModel {
             (Band::Mean, variance) => variance,
             (Band::Observation, variance) => (variance + self.fitted).max(self.outlook.held_out),
         };
-        // Šidák's level holds for all steps at once, however they are correlated.
-        let multiplier = self.multiplier(if extent == Extent::WholeCurve {
-            level.powf(1.0 / starts.len() as f64)
-        } else {
-            level
-        });
+        let multiplier = self.multiplier(extent.level_at_each(level, starts.len() as f64));
         let edge = |side: f64| {
             let half_width =
                 |step: usize| multiplier * (known(simulated[step].1) + starts[step] + gaps[step]).sqrt();
@@ -128,7 +124,7 @@ impl SeriesModel {
 
     /// The half width of a band in standard deviations, which were measured on few independent values.
     pub(super) fn multiplier(&self, level: f64) -> f64 {
-        student_quantile(level.min(1.0 - 1e-15), self.independent.max(8.0))
+        student_quantile(level, self.independent.max(8.0))
     }
 
     /// Scores a simulation of a test recording at every measured value, so its unknown start counts too.

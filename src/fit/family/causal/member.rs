@@ -6,6 +6,7 @@ use crate::numerics::linalg::{joined, product};
 use crate::store::{ANY, Loaded, Reader, Store};
 use ndarray::{Array1, Array2, ArrayRef1, Axis, s};
 use num_complex::Complex64;
+use std::ops::Range;
 
 #[derive(Debug, Clone)]
 pub(in crate::fit) struct Causal {
@@ -74,17 +75,21 @@ impl Causal {
         Array1::from_shape_fn(mean.len(), |column| if is_slow(column) { mean[column] } else { 0.0 })
     }
 
-    /// One input's weights as the first column, and beside them their spread if that is wanted.
-    fn columns(&self, input: usize, with_spread: bool) -> Array2<f64> {
-        let own = input * self.waves.width()..(input + 1) * self.waves.width();
-        let spread = self.spread.slice(s![own.clone(), ..if with_spread { self.spread.ncols() } else { 0 }]);
-        joined([self.weights.slice(s![own]).insert_axis(Axis(1)), spread], 1)
+    /// The places of one input's columns.
+    fn of_input(&self, input: usize) -> Range<usize> {
+        input * self.waves.width()..(input + 1) * self.waves.width()
+    }
+
+    /// One input's weights as the first column, and beside them their spread.
+    fn columns(&self, input: usize) -> Array2<f64> {
+        let own = self.of_input(input);
+        joined([self.weights.slice(s![own.clone()]).insert_axis(Axis(1)), self.spread.slice(s![own, ..])], 1)
     }
 
     /// The response to one `input` that deviates from its origin by these values.
     pub fn response(&self, input: usize, deviations: &[f64]) -> Vec<f64> {
         let mut response = vec![0.0; self.timing.delays[input].min(deviations.len())];
-        let weights = self.columns(input, false).into_raw_vec_and_offset().0;
+        let weights = self.weights.slice(s![self.of_input(input)]).to_vec();
         response.extend(self.waves.respond(&[&deviations[..deviations.len() - response.len()]], &weights));
         response
     }
@@ -94,7 +99,8 @@ impl Causal {
         let lasts = |(column, weight): (usize, &f64)| {
             (1e16 * weight.abs()).ln() / -self.waves.pole(column).norm().ln()
         };
-        let longest = self.columns(input, false).iter().enumerate().map(lasts).fold(1.0, f64::max);
+        let longest =
+            self.weights.slice(s![self.of_input(input)]).iter().enumerate().map(lasts).fold(1.0, f64::max);
         let mut response = self.response(
             input,
             &impulse(lags.min(self.timing.delays[input].saturating_add(longest as usize)), 0),
@@ -108,7 +114,7 @@ impl Causal {
         let mut response = vec![(0.0, 0.0); self.timing.delays[input].min(deviations.len())];
         self.waves.responses(
             &[&deviations[..deviations.len() - response.len()]],
-            &self.columns(input, true),
+            &self.columns(input),
             |some| {
                 response.extend(
                     some.rows()
@@ -130,7 +136,7 @@ impl Causal {
         let gains = Array1::from_iter(frequencies.iter().flat_map(of_frequency));
         let gains =
             gains.into_shape_with_order((frequencies.len(), self.waves.width())).expect("a gain for each");
-        let columns = self.columns(input, true);
+        let columns = self.columns(input);
         let [real, imaginary] = [gains.mapv(|gain| gain.re), gains.mapv(|gain| gain.im)]
             .map(|part| product(part.view(), columns.view()));
         ndarray::Zip::from(&real).and(&imaginary).map_collect(|&re, &im| Complex64::new(re, im))
