@@ -217,6 +217,8 @@ fn the_commands_work_on_a_recording() {
 
     folder.fails("fit recording.csv:force recording.csv:shift --series --noise 1", &["--noise"]);
     folder.fails("fit recording.csv:force recording.csv:shift --series --time hour", &["`hour`"]);
+    folder.fails("fit recording.csv:force recording.csv:shift --series --time t", &["named `t`"]);
+    folder.succeeds("predict fit/model.npz new_force.csv --time TIME_S --out q.csv");
     folder.fails("fit x.csv y.csv --time t", &["--series"]);
     folder.fails("predict fit/model.npz new_force.csv --out q.csv --at 5", &["--at"]);
     folder.fails("predict fit/model.npz new_force.csv --out fit/model.npz", &["fit/model.npz"]);

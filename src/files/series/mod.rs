@@ -111,7 +111,7 @@ impl SeriesSources {
         let mut parts = sheet::read(self, &wanted, &mut notes)?;
         let is_found = |name: &String| {
             let mut times = parts.iter().filter_map(|part| part.times.as_ref());
-            name == "none" || times.any(|times| folded(&times.place).contains(&folded(name)))
+            name == "none" || times.any(|times| folded(&times.column) == folded(name))
         };
         if let Some(time) = self.time.as_ref().filter(|name| !is_found(name)) {
             return Err(Error::file(&parts[0].source, format!("it has no column of times named `{time}`")));

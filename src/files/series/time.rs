@@ -31,6 +31,8 @@ pub(super) enum Kind {
 #[derive(Clone)]
 pub(super) struct Times {
     pub name: String,
+    /// The name of the first column that they come from.
+    pub column: String,
     /// Where they are, in words.
     pub place: String,
     pub kind: Kind,
@@ -56,7 +58,14 @@ impl Times {
             (Clock::Column(_), name) => (name.into(), format!("the column {name}")),
             _ => ("date".into(), format!("the columns {}", listed(columns.iter().map(|&at| &names[at])))),
         };
-        Ok(Self { name, place, kind, values: values.into(), texts: texts.into() })
+        Ok(Self {
+            name,
+            column: names[columns[0]].clone(),
+            place,
+            kind,
+            values: values.into(),
+            texts: texts.into(),
+        })
     }
 
     /// That of `time_s` or `Time (s)` is `s`, and that of `year` is its name.
