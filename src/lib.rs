@@ -65,10 +65,10 @@ pub mod view;
 
 pub use error::{Error, Result};
 pub use fit::fit;
-pub use model::{Law, Operator, Values, matern};
+pub use model::{Estimator, Law, Operator, Values, matern};
 pub use ndarray;
 pub use numerics::{normals, powers_of_two, stream};
-pub use study::{Family, Study};
+pub use study::{Family, Study, Sweep};
 
 /// The README's examples run as tests.
 #[cfg(doctest)]

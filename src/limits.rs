@@ -15,6 +15,8 @@ pub const SAMPLE_SIZES: usize = 1000;
 pub const REPLICATES: usize = 1_000_000;
 /// Test measures in one study.
 pub const TESTS: usize = 100;
+/// Studies in one sweep.
+pub const SWEPT_STUDIES: usize = 10_000;
 /// Random numbers that plain sampling may draw in one study: some hours of one core.
 pub const DRAWS: f64 = 1e13;
 /// Characters in a formula.

@@ -3,6 +3,7 @@
 use crate::{arguments, terminal};
 use oplearn::files::{Models, StudyFile};
 use oplearn::fit::Forecast;
+use oplearn::study::assignment;
 use oplearn::view::{Table, number};
 use oplearn::{Error, Result, row};
 use serde_json::json;
@@ -20,26 +21,32 @@ fn of_study(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> 
     let error = arguments
         .error
         .ok_or_else(|| Error::setting("--error", "a study needs a target, such as --error 0.001"))?;
-    let plan =
-        terminal::with_progress("planning", |_| file.study.plan(error)).map_err(|error| match error {
+    let plans = terminal::with_progress("planning", |_| file.sweep.each(|study| study.plan(error))).map_err(
+        |error| match error {
             Error::Setting { ref key, .. } if key == "target" => error,
             _ => file.locate(error),
-        })?;
-    terminal::warn(&plan.warnings);
-    let reasons = plan
-        .tests
-        .iter()
-        .filter(|test| test.answer.n.is_none() && plan.tests.len() > 1)
-        .map(|test| format!("{}: {}\n", test.name, test.answer));
-    let text = format!(
-        "For an error of at most {}: {} ({})\n\n{}\n{}",
-        number(error, 6),
-        plan.answer,
-        plan.method,
-        plan.table(),
-        reasons.collect::<String>()
-    );
-    Ok((json!(plan), text))
+        },
+    )?;
+    let (names, mut members, mut text) = (file.sweep.names(), Vec::new(), String::new());
+    for ((values, _), plan) in file.sweep.members().iter().zip(&plans) {
+        let label = if names.is_empty() { String::new() } else { format!("{}: ", assignment(names, values)) };
+        terminal::warn(&Vec::from_iter(plan.warnings.iter().map(|warning| format!("{label}{warning}"))));
+        let reasons = plan
+            .tests
+            .iter()
+            .filter(|test| test.answer.n.is_none() && plan.tests.len() > 1)
+            .map(|test| format!("{}: {}\n", test.name, test.answer));
+        text += &format!(
+            "{label}For an error of at most {}: {} ({})\n\n{}\n{}",
+            number(error, 6),
+            plan.answer,
+            plan.method,
+            plan.table(),
+            reasons.collect::<String>()
+        );
+        members.push(json!({ "values": values, "plan": plan }));
+    }
+    Ok((if names.is_empty() { json!(plans[0]) } else { json!({ "names": names, "members": members }) }, text))
 }
 
 fn of_model(arguments: &arguments::Plan) -> Result<(serde_json::Value, String)> {

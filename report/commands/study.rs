@@ -3,65 +3,173 @@
 use crate::page::{self, Report};
 use crate::{arguments, terminal};
 use oplearn::files::StudyFile;
-use oplearn::study::{Method, Outcome};
+use oplearn::study::{Curve, Member, Method, Outcome, Swept, assignment};
 use oplearn::view::{Table, number};
-use oplearn::{Result, row};
+use oplearn::{Estimator, Result, row};
+use serde_json::json;
+
+/// The terminal shows no more remarks than this, and leaves the rest to the report.
+const REMARKS: usize = 6;
 
 pub fn run(arguments: &arguments::Study) -> Result<()> {
     let file = StudyFile::read(&arguments.study)?;
     file.notes.iter().try_for_each(terminal::say)?;
     page::check(&arguments.out, &file.sources)?;
-    let study = file.study.seed(arguments.seed.unwrap_or(file.study.seed));
-    let outcome = terminal::with_progress("sampling", |progress| study.run_with(progress))
+    let sweep = arguments.seed.map_or(file.sweep.clone(), |seed| file.sweep.seed(seed));
+    let swept = terminal::with_progress("sampling", |progress| sweep.run_with(progress))
         .map_err(|error| file.locate(error))?;
-    let page = report(&outcome).write("study.md", &arguments.out, &file.sources)?;
-    terminal::warn(&outcome.warnings);
+    let warnings = Vec::from_iter(swept.members.iter().flat_map(|member| {
+        member
+            .outcome
+            .warnings
+            .iter()
+            .map(|warning| labelled(&assignment(&swept.names, &member.values), warning))
+    }));
+    let mut remarks = gathered(&swept, |curve| {
+        let slow =
+            curve.grounds.last().filter(|_| curve.theory.as_ref().is_ok_and(|rate| rate.factor.is_some()));
+        slow.into_iter().chain(&curve.remarks).cloned().chain(no_rate(curve)).collect()
+    });
+    let page = report(&swept, &warnings).write("study.md", &arguments.out, &file.sources)?;
+    terminal::warn(&warnings);
+    if remarks.len() > REMARKS {
+        remarks
+            .splice(REMARKS - 1.., [format!("The report has {} more remarks.", remarks.len() + 1 - REMARKS)]);
+    }
     terminal::say(format!(
-        "Rate exponents with {} modes; the expected error is {}.\n{}Report: {}",
-        outcome.modes,
-        outcome.method,
-        outcome.table(),
+        "Rate exponents with {} modes; the expected error is {}.\n{}{}Report: {}",
+        range(&swept, |outcome| outcome.modes),
+        swept.members[0].outcome.method,
+        swept.table(),
+        String::from_iter(remarks.iter().map(|remark| format!("- {remark}\n"))),
         page.display()
     ))
 }
 
-fn report(outcome: &Outcome) -> Report {
-    let (study, mut report) = (&outcome.study, Report::default());
+fn labelled(label: &str, text: &str) -> String {
+    if label.is_empty() { text.into() } else { format!("{label}: {text}") }
+}
+
+fn no_rate(curve: &Curve) -> Option<String> {
+    Some(format!("No theoretical rate is claimed: {}.", curve.theory.as_ref().err()?))
+}
+
+/// The least and the greatest of a count over the sweep.
+fn range(swept: &Swept, count: fn(&Outcome) -> usize) -> String {
+    let counts = || swept.members.iter().map(|member| count(&member.outcome));
+    let (least, most) = (counts().min().unwrap_or(0), counts().max().unwrap_or(0));
+    if least == most { least.to_string() } else { format!("{least} to {most}") }
+}
+
+/// Each text of any curve once, after the curves that it belongs to, unless those are all.
+fn gathered(swept: &Swept, texts: impl Fn(&Curve) -> Vec<String>) -> Vec<String> {
+    let mut found: Vec<(String, Vec<(String, Vec<&Member>)>)> = Vec::new();
+    fn entry<T: Default>(list: &mut Vec<(String, T)>, key: String) -> &mut T {
+        let at = list.iter().position(|own| own.0 == key).unwrap_or_else(|| {
+            list.push((key, T::default()));
+            list.len() - 1
+        });
+        &mut list[at].1
+    }
+    for member in &swept.members {
+        for curve in member.outcome.all_curves() {
+            texts(curve)
+                .into_iter()
+                .for_each(|text| entry(entry(&mut found, text), member.outcome.label(curve)).push(member));
+        }
+    }
+    let curves = swept.members[0].outcome.all_curves().count();
+    let line = |(text, owners): (String, Vec<(String, Vec<&Member>)>)| {
+        let is_shared = owners.len() == curves && owners.iter().all(|own| own.1 == owners[0].1);
+        let owner = |(label, members): &(String, Vec<&Member>)| {
+            let values = members.iter().filter(|_| members.len() < swept.members.len());
+            let values =
+                Vec::from_iter(values.map(|member| assignment(&swept.names, &member.values))).join("; ");
+            match (is_shared, values.is_empty()) {
+                (true, _) => values,
+                (false, true) => label.clone(),
+                (false, false) => format!("{label} ({values})"),
+            }
+        };
+        labelled(
+            &Vec::from_iter(owners.iter().take(if is_shared { 1 } else { curves }).map(owner)).join("; "),
+            &text,
+        )
+    };
+    found.into_iter().map(line).collect()
+}
+
+fn report(swept: &Swept, warnings: &[String]) -> Report {
+    let (outcome, mut report) = (&swept.members[0].outcome, Report::default());
+    let (study, curves) =
+        (&outcome.study, || swept.members.iter().flat_map(|member| member.outcome.all_curves()));
     report.fact(
         "title",
         study.title.as_deref().filter(|title| !title.trim().is_empty()).unwrap_or("A learning curve"),
     );
     report.fact("seed", study.seed);
-    report.fact("outcome", outcome);
-    let no_rate =
-        |curve: &oplearn::study::Curve| Some(format!("{}: {}", curve.name, curve.theory.as_ref().err()?));
-    report.fact("without_rate", outcome.curves.iter().filter_map(no_rate).collect::<Vec<_>>());
-    report.fact(
-        "deviation",
-        outcome.curves.iter().filter_map(|curve| curve.largest_deviation(0)).reduce(f64::max),
+    // Least squares on few pairs has no variance, so its sampled mean has no standard error to stray by.
+    let exact = curves().filter(|curve| curve.method == Method::Exact);
+    let from = |curve: &Curve| if curve.estimator == Estimator::Posterior { 0 } else { 5 };
+    report.fact("deviation", exact.filter_map(|curve| curve.largest_deviation(from(curve))).reduce(f64::max));
+    report.view("warnings", warnings);
+    report.view(
+        "grounds",
+        gathered(swept, |curve| curve.grounds.iter().cloned().chain(no_rate(curve)).collect()),
     );
-    let last = &outcome.curves[0].points[outcome.curves[0].points.len() - 1];
-    let error = last.expected.or(last.sampled.map(|sampled| sampled.mean));
-    report.fact("last", serde_json::json!({ "n": last.n, "error": error }));
-    report.figure(
-        "curves",
-        if outcome.method == Method::Exact {
-            outcome.figure().beside(outcome.parts_figure())
-        } else {
-            outcome.figure()
-        },
-    );
-    report.table("rates", &outcome.table());
-    report.table("curve", &outcome.points_table());
-    report.data("curve", outcome.points_table());
+    report.view("remarks", gathered(swept, |curve| curve.remarks.clone()));
+    report.view("swept", &swept.names);
+    report.view("first", json!({
+        "values": assignment(&swept.names, &swept.members[0].values), "label": outcome.label(&outcome.curves[0]),
+        "method": outcome.method, "sampling": outcome.sampling, "study": study, "is_matrix": study.operator.is_matrix(),
+        "has_parts": outcome.curves[0].points[0].parts.is_some(),
+    }));
+    if swept.names.is_empty() {
+        single(&mut report, outcome);
+    } else {
+        report.fact("sweep", swept);
+        report.figure("rates", swept.figure());
+        report.figure("errors", swept.error_figure());
+        report.figure("curves", swept.curves_figure());
+    }
+    report.table("rates", &swept.table());
+    report.data("rates", swept.rate_numbers());
+    report.data("curve", swept.points_table());
+    report.table("settings", &settings(outcome));
+    report
+}
 
+/// The facts of a study that sweeps nothing.
+fn single(report: &mut Report, outcome: &Outcome) {
+    report.fact("outcome", outcome);
+    let reason = |curve: &Curve| Some(format!("{}: {}", outcome.label(curve), curve.theory.as_ref().err()?));
+    report.fact("without_rate", Vec::from_iter(outcome.all_curves().filter_map(reason)));
+    let last = outcome.curves[0].points.last().expect("at least one sample size");
+    report.fact("last", json!({ "n": last.n, "error": last.error() }));
+    let figure = outcome.figure();
+    report
+        .figure("curves", if last.parts.is_some() { figure.beside(outcome.parts_figure()) } else { figure });
+    report.table("curve", &outcome.points_table());
+}
+
+fn settings(outcome: &Outcome) -> Table {
+    let study = &outcome.study;
     let modes = match (study.modes, outcome.modes == outcome.input_modes) {
         (_, false) => format!("{} × {}", outcome.modes, outcome.input_modes),
+        (Some(modes), _) if study.modes_growth > 0.0 => {
+            format!("growing as N^{} up to {modes}", number(study.modes_growth, 4))
+        }
         (Some(modes), _) => format!("{modes}, as stated"),
         (None, _) => outcome.modes.to_string(),
     };
-    let basis =
-        if study.commuting { "" } else { "; in sines, while the operator is diagonal in Volterra cosines" };
+    let inputs = match (&study.optimal_for, study.commuting) {
+        (Some(test), _) => format!("the best for “{test}”, with the power of {}", study.inputs),
+        (None, true) => format!("variances {}", study.inputs),
+        (None, false) => format!(
+            "variances {}; in sines, while the operator is diagonal in Volterra cosines",
+            study.inputs
+        ),
+    };
     let colour = study.noise_colour.as_ref().map_or("white".into(), |colour| format!("variances {colour}"));
     let decay = if study.noise_decay > 0.0 {
         format!(", shrinking as N^−{}", study.noise_decay)
@@ -71,7 +179,7 @@ fn report(outcome: &Outcome) -> Report {
     let settings = [
         row!["operator", study.operator.to_string()],
         row!["prior variances", study.prior.to_string()],
-        row!["training inputs", format!("{}; variances {}{basis}", study.law, study.inputs)],
+        row!["training inputs", format!("{}; {inputs}", study.law)],
         row!["noise", format!("γ = {}{decay}; {colour}", number(study.noise_std, 6))],
         row!["modes", modes],
     ];
@@ -79,6 +187,5 @@ fn report(outcome: &Outcome) -> Report {
         .tests
         .iter()
         .map(|test| row![format!("test: {}", test.name), format!("variances {}", test.variances)]);
-    report.table("settings", &Table::new(&["setting", "value"], settings.into_iter().chain(tests)));
-    report
+    Table::new(&["setting", "value"], settings.into_iter().chain(tests))
 }

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use math_core::{LatexToMathML, MathCoreConfig, MathDisplay};
-use oplearn::view::{Figure, escape_html};
+use oplearn::view::escape_html;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -15,7 +15,14 @@ struct Heading {
     text: String,
 }
 
-pub(super) fn page(tera: &Tera, markdown: &str, figures: &BTreeMap<String, Figure>) -> String {
+/// A figure's panels, each as an SVG document.
+pub(super) struct Drawn {
+    /// How many stand in a row.
+    pub columns: usize,
+    pub panels: Vec<String>,
+}
+
+pub(super) fn page(tera: &Tera, markdown: &str, figures: &BTreeMap<&str, Drawn>) -> String {
     let (events, headings) = convert(markdown, figures);
     // The table of contents goes between the opening paragraphs and the first section.
     let first_section = events
@@ -36,7 +43,7 @@ pub(super) fn page(tera: &Tera, markdown: &str, figures: &BTreeMap<String, Figur
 }
 
 /// Typesets formulas, inlines figures and names headings.
-fn convert<'a>(markdown: &'a str, figures: &BTreeMap<String, Figure>) -> (Vec<Event<'a>>, Vec<Heading>) {
+fn convert<'a>(markdown: &'a str, figures: &BTreeMap<&str, Drawn>) -> (Vec<Event<'a>>, Vec<Heading>) {
     let typesetter = LatexToMathML::new(MathCoreConfig::default()).expect("no macros");
     let formula = |latex: &str, display| {
         typesetter.convert_with_local_state(latex, display).expect("the templates' formulas are valid").mathml
@@ -84,13 +91,11 @@ fn convert<'a>(markdown: &'a str, figures: &BTreeMap<String, Figure>) -> (Vec<Ev
             // An image stands alone in its paragraph, and the next paragraph is its caption.
             Event::Start(Tag::Image { dest_url, .. }) => {
                 let figure = &figures[dest_url.trim_start_matches("figures/").trim_end_matches(".svg")];
-                let (description, panels) = (
-                    escape_html(&text_until(TagEnd::Paragraph)),
-                    figure.panels.iter().map(|panel| panel.svg()).collect::<String>(),
-                );
+                let (description, panels) =
+                    (escape_html(&text_until(TagEnd::Paragraph)), figure.panels.concat());
                 events.pop();
                 let picture = format!("<div role=\"img\" aria-label=\"{description}\">{panels}</div>");
-                events.push(html(format!("<figure class=\"of-{}\">{picture}<figcaption>", figure.columns())));
+                events.push(html(format!("<figure class=\"of-{}\">{picture}<figcaption>", figure.columns)));
                 in_figure = true;
             }
             Event::End(TagEnd::Paragraph) if std::mem::take(&mut in_figure) => {

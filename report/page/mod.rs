@@ -5,8 +5,9 @@ mod html;
 
 pub use folder::refuse_inputs;
 
+use html::Drawn;
 use oplearn::Result;
-use oplearn::view::{Figure, Table, escape_markdown, number};
+use oplearn::view::{Figure, Panel, Table, escape_markdown, number};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
@@ -35,7 +36,7 @@ pub struct Report {
     facts: Map<String, Value>,
     views: Map<String, Value>,
     figures: BTreeMap<String, Figure>,
-    shown: BTreeMap<String, String>,
+    shown: BTreeMap<String, Table>,
     data: BTreeMap<String, Table>,
     attachments: Vec<(PathBuf, Vec<u8>)>,
 }
@@ -64,14 +65,14 @@ impl Report {
         self.view("outputs", outputs);
     }
 
-    /// A figure, which the template places as `figures/NAME.svg`.
+    /// A figure, which the template places as `figures/NAME.svg`. Its panels are `figures/NAME-1.svg` and so on.
     pub fn figure(&mut self, name: &str, figure: impl Into<Figure>) {
         self.figures.insert(name.into(), figure.into());
     }
 
-    /// A table for the page.
+    /// A table for the page, and for `tables/NAME.tex`.
     pub fn table(&mut self, name: &str, table: &Table) {
-        self.shown.insert(name.into(), table.markdown());
+        self.shown.insert(name.into(), table.clone());
     }
 
     /// A table for `tables/NAME.csv` and for `results.json`.
@@ -98,10 +99,18 @@ impl Report {
         tera.register_filter("text", |value: &str, _: Kwargs, _: &State| escape_markdown(value));
         tera.add_raw_templates(TEMPLATES).expect("the embedded templates are valid");
         let mut context = Context::from_serialize(&self.facts).expect("facts are a map");
-        context.insert("tables", &self.shown);
+        context.insert(
+            "tables",
+            &BTreeMap::from_iter(self.shown.iter().map(|(name, table)| (name, table.markdown()))),
+        );
         context.insert("views", &self.views);
         let markdown = tera.render(template, &context).expect("the template has its facts");
-        let page = html::page(&tera, &markdown, &self.figures);
+        let drawn = |figure: &Figure| Drawn {
+            columns: figure.columns(),
+            panels: figure.panels.iter().map(Panel::svg).collect(),
+        };
+        let drawn = BTreeMap::from_iter(self.figures.iter().map(|(name, figure)| (&**name, drawn(figure))));
+        let page = html::page(&tera, &markdown, &drawn);
 
         self.facts.extend([("tables".into(), json!(self.data)), ("figures".into(), json!(self.figures))]);
         let mut files = self.attachments;
@@ -112,6 +121,16 @@ impl Report {
         );
         files
             .extend(self.data.iter().map(|(name, table)| (format!("tables/{name}.csv").into(), table.csv())));
+        // A table that the page shows has that form in a manuscript too.
+        let tables = BTreeMap::from_iter(self.data.iter().chain(&self.shown));
+        files.extend(
+            tables.iter().map(|(name, table)| (format!("tables/{name}.tex").into(), table.latex().into())),
+        );
+        for (name, figure) in drawn.into_iter().filter(|(_, figure)| figure.panels.len() > 1) {
+            let named =
+                |(number, svg): (usize, String)| (format!("figures/{name}-{number}.svg").into(), svg.into());
+            files.extend((1..).zip(figure.panels).map(named));
+        }
         let pages = [format!("{:#}\n", Value::from(self.facts)), markdown, page];
         files.extend(PAGES.iter().map(PathBuf::from).zip(pages.map(String::into_bytes)));
         folder::replace(folder, files, inputs)?;

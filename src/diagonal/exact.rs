@@ -13,7 +13,7 @@
 //! terms of the trapezoid rule. All integrands are positive, so nothing cancels.
 
 use super::{Coupling, Parts, Problem};
-use crate::model::Law;
+use crate::model::{Laplace, Law};
 use crate::{Error, Result};
 use ndarray::{Array1, ArrayView1, s};
 
@@ -47,8 +47,11 @@ struct Profile {
 /// The sums for several sets of weights, ready for any N.
 #[derive(Debug, Clone)]
 pub(super) struct Shrinkage {
-    /// ln M and −v M′/M at each node.
-    laplace: Vec<(f64, f64)>,
+    law: Law,
+    /// v at each node,
+    points: Vec<f64>,
+    /// and the Laplace transform there.
+    laplace: Vec<Laplace>,
     profiles: Vec<Profile>,
 }
 
@@ -100,17 +103,30 @@ impl Shrinkage {
         };
         let points: Vec<f64> = (first_node..=last_node).map(|node| (node as f64 * STEP).exp()).collect();
         Self {
-            laplace: law.laplace(&points).iter().map(|m| (m.ln, m.elasticity)).collect(),
+            law,
+            laplace: law.laplace(&points),
+            points,
             profiles: bins.into_iter().zip(unlearnt).map(profile).collect(),
         }
     }
 
     /// The sums for each set of weights when W has `terms` terms.
     pub fn at(&self, terms: f64) -> Vec<Sums> {
-        let powers: Vec<f64> = self.laplace.iter().map(|(ln, _)| (terms * ln).exp()).collect();
+        self.sums(&self.laplace, terms, terms)
+    }
+
+    /// The same with every ratio s multiplied by a `scale` of at most 1, which only turns M(v) into M(scale v).
+    pub fn scaled_at(&self, scale: f64, terms: f64) -> Vec<Sums> {
+        let points = Vec::from_iter(self.points.iter().map(|v| scale * v));
+        self.sums(&self.law.laplace(&points), terms, scale * terms)
+    }
+
+    /// `mean` is that of r / s.
+    fn sums(&self, laplace: &[Laplace], terms: f64, mean: f64) -> Vec<Sums> {
+        let powers: Vec<f64> = laplace.iter().map(|at| (terms * at.ln).exp()).collect();
         let sum = |Profile { nodes, unlearnt }: &Profile| {
-            let mut sums = Sums { kept: unlearnt[0], kept_squared: unlearnt[0], mixed: terms * unlearnt[1] };
-            for ((node, power), (_, elasticity)) in nodes.iter().zip(&powers).zip(&self.laplace) {
+            let mut sums = Sums { kept: unlearnt[0], kept_squared: unlearnt[0], mixed: mean * unlearnt[1] };
+            for ((node, power), Laplace { elasticity, .. }) in nodes.iter().zip(&powers).zip(laplace) {
                 sums.kept += power * node[0];
                 sums.kept_squared += power * node[1];
                 sums.mixed += power * elasticity * terms * node[0];

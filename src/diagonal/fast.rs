@@ -4,7 +4,7 @@
 //! fluctuate, so only the leading ones are drawn, and the rest add their exact mean.
 
 use super::exact::Shrinkage;
-use super::{Coupling, Expectation, Parts, Problem};
+use super::{Coupling, Expectation, Parts, Problem, Statistics};
 use crate::Result;
 use crate::error::{ensure, require};
 use crate::model::Law;
@@ -110,7 +110,7 @@ impl Problem {
         0.5 * (sums[0].mixed - sums[1].mixed + sums[2].kept_squared + sums[3].mixed + learnt)
     }
 
-    fn check_fast(&self, n: u64) -> Result<()> {
+    pub(super) fn check_fast(&self, n: u64) -> Result<()> {
         ensure!(n > 0, "a data set needs at least one pair");
         require!(
             self.has_fast_route(),
@@ -118,6 +118,16 @@ impl Problem {
             "the χ² shortcut holds only for independent Gaussian modes; use plain sampling"
         );
         Ok(())
+    }
+
+    /// The statistics of the first `modes` modes.
+    pub(super) fn draw_statistics(&self, n: u64, modes: usize, rng: &mut Stream) -> Statistics {
+        let sums = self
+            .draws(n, modes, rng)
+            .zip(&self.truth)
+            .map(|(draw, l)| (draw.energy, draw.energy * l + draw.noise));
+        let (energy, cross): (Vec<f64>, Vec<f64>) = sums.unzip();
+        Statistics { count: n, energy: energy.into(), cross: cross.into() }
     }
 
     fn draws<'a>(&'a self, n: u64, modes: usize, rng: &'a mut Stream) -> impl Iterator<Item = Draw> {

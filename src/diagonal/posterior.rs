@@ -111,6 +111,12 @@ impl Posterior {
         Ok((&self.mean - &half, &self.mean + &half))
     }
 
+    /// The eigenvalues b of an inverse operator, mean / (mean² + variance). They minimise the posterior
+    /// expectation of (1 − b l)², the miss of an input that is recovered from its exact output.
+    pub fn inverse(&self) -> Array1<f64> {
+        &self.mean / (self.mean.pow2() + &self.variance).mapv(|moment| moment.max(f64::MIN_POSITIVE))
+    }
+
     /// Σ ϑ′_j² |l†_j − mean_j|², the squared error of this posterior's mean under the test variances ϑ′_j².
     pub fn squared_error(&self, truth: &ArrayRef1<f64>, test_variances: &ArrayRef1<f64>) -> Result<f64> {
         self.check(truth, test_variances)?;

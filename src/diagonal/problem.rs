@@ -4,8 +4,7 @@ use super::{Parts, Posterior, Statistics};
 use crate::Result;
 use crate::error::ensure;
 use crate::model::Law;
-use crate::theory::{Exponents, NoRate};
-use ndarray::{Array1, ArrayRef1};
+use ndarray::{Array1, ArrayRef1, s};
 
 /// The model (1.6) on finitely many modes, with checked values. [`crate::Study::diagonal`] makes one.
 ///
@@ -20,6 +19,8 @@ pub struct Problem {
     pub(crate) noise: Array1<f64>,
     /// ϑ′_j² for each test measure, scaled so that Σ ϑ′_j² l_j² = 1.
     pub(crate) tests: Vec<Array1<f64>>,
+    /// How many modes each stands for, where they are thinned. The test variances include it.
+    pub(crate) counts: Array1<f64>,
     pub(crate) law: Law,
     pub(crate) coupling: Coupling,
 }
@@ -72,6 +73,15 @@ impl Problem {
         Self { noise: (&self.noise * factor.powi(2)).mapv(|v| v.max(f64::MIN_POSITIVE)), ..self.clone() }
     }
 
+    /// The problem on its first places only. Errors stay relative to the whole truth.
+    pub(crate) fn first(&self, places: usize) -> Self {
+        let cut = |values: &Array1<f64>| values.slice(s![..places]).to_owned();
+        let [truth, prior, inputs, noise, counts] =
+            [&self.truth, &self.prior, &self.inputs, &self.noise, &self.counts].map(cut);
+        let tests = self.tests.iter().map(cut).collect();
+        Self { truth, prior, inputs, noise, tests, counts, law: self.law, coupling: self.coupling.clone() }
+    }
+
     /// Real equations that one pair gives for each mode.
     pub(crate) fn equations(&self) -> f64 {
         if matches!(self.coupling, Coupling::Complex) { 2.0 } else { 1.0 }
@@ -91,6 +101,12 @@ impl Problem {
             let spread = self.prior[j] * kept;
             Parts { bias: (self.truth[j] * kept).powi(2), variance: spread * (ratio * kept).min(1.0), spread }
         })
+    }
+
+    /// The error under each test measure, if each Σ g² equalled its mean.
+    pub(crate) fn typical_errors(&self, n: u64) -> Vec<f64> {
+        let errors: Array1<f64> = self.typical_parts(n as f64).map(|parts| parts.mean_error()).collect();
+        self.tests.iter().map(|test| test.dot(&errors)).collect()
     }
 
     /// The excess risk (2.11) of the eigenvalues `estimate`: E‖L†x − Lx‖² under the training measure.
@@ -113,15 +129,5 @@ impl Problem {
     pub fn generalization_gap(&self, statistics: &Statistics) -> Result<f64> {
         let posterior = self.posterior(statistics)?;
         Ok(self.expected_risk(posterior.mean())? - statistics.empirical_risk(posterior.mean())?)
-    }
-
-    /// The tail Σ_{j > J_N} j^(−2α′) |l†_j|² in the lower bound (3.7), over this problem's modes.
-    pub fn tail_term(&self, exponents: &Exponents, n: u64) -> Result<f64, NoRate> {
-        let cutoff = exponents.cutoff(n)?;
-        let modes = (0..).map(|place| (f64::from(place) / self.equations()).floor() + 1.0).zip(&self.truth);
-        Ok(modes
-            .filter(|(j, _)| *j > cutoff)
-            .map(|(j, l)| j.powf(-2.0 * exponents.test_inputs) * l * l)
-            .sum())
     }
 }

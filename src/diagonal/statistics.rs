@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::error::ensure;
-use ndarray::{Array1, ArrayRef1, ArrayRef2, Zip};
+use ndarray::{Array1, ArrayRef, ArrayRef1, ArrayRef2, Dimension, Zip};
 
 /// All that (2.4) needs from pairs of coefficients, in memory that does not grow with their number.
 #[derive(Debug, Clone, PartialEq)]
@@ -87,4 +87,21 @@ impl Statistics {
         );
         Ok((0.5 * self.energy.dot(&estimate.pow2()) - self.cross.dot(estimate)) / self.count as f64)
     }
+
+    /// The regularised risk (2.10): the empirical risk plus Σ l_j² / (2N w_j), with the `weights` w_j of W.
+    /// The posterior mean minimises it for w_j = σ_j² / γ².
+    pub fn regularised_risk(&self, estimate: &ArrayRef1<f64>, weights: &ArrayRef1<f64>) -> Result<f64> {
+        let risk = self.empirical_risk(estimate)?;
+        Ok(risk + penalty(estimate, weights)? / self.count as f64)
+    }
+}
+
+/// ½ ‖W^(−1/2) L‖² of (2.10), for a W that weighs each entry on its own.
+pub(crate) fn penalty<D: Dimension>(estimate: &ArrayRef<f64, D>, weights: &ArrayRef<f64, D>) -> Result<f64> {
+    ensure!(
+        weights.shape() == estimate.shape() && weights.iter().all(|weight| *weight > 0.0),
+        "give a positive weight for each of the estimate's {} values",
+        estimate.len()
+    );
+    Ok(Zip::from(estimate).and(weights).fold(0.0, |sum, value, weight| sum + 0.5 * value * value / weight))
 }

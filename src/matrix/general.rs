@@ -4,8 +4,8 @@
 //! matrix products for a whole batch of rows. Each row is preconditioned by the exact factor on its active
 //! modes and by the diagonal elsewhere, so a handful of iterations reach rounding error.
 
-use super::ACTIVE;
 use super::row::{Row, scaled_block};
+use super::{ACTIVE, EXTREME};
 use crate::numerics::linalg::{Cholesky, add_product, bands, gram_of_upper};
 use crate::{Error, Result};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis, Zip, s};
@@ -13,8 +13,6 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis, Zip, 
 /// The error of each row, relative to the row, in the norm weighted by the inputs' energies.
 const TOLERANCE: f64 = 1e-10;
 const ITERATIONS: usize = 300;
-/// Above this signal-to-noise ratio the Gram matrix has too few digits left for a preconditioner.
-const EXTREME: f64 = 1e13;
 
 /// How many rows to solve together. Each keeps its factor meanwhile, so wide active sets make for small batches.
 pub(super) fn batch(widest: usize) -> usize {

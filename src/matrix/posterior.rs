@@ -1,6 +1,6 @@
 //! The Gaussian posterior (4.3) of a whole matrix.
 
-use super::{ACTIVE, Row, Spectrum, Statistics, few_samples, general, separable};
+use super::{ACTIVE, EXTREME, Row, Spectrum, Statistics, few_samples, general, separable};
 use crate::Result;
 use crate::error::ensure;
 use crate::numerics::linalg::product;
@@ -203,7 +203,7 @@ fn solve(
     let dual_is_cheaper = samples * samples * modes < 4.0 * blocks + 30.0 * samples * modes;
     let (mean, solver) = if let Some((outputs, inputs)) = separable::factors(prior.view()) {
         (Spectrum::new(design, inputs.view())?.mean(targets, (outputs / noise).view()), Solver::Separable)
-    } else if samples < modes && loudest < 1e13 && dual_is_cheaper {
+    } else if samples < modes && loudest < EXTREME && dual_is_cheaper {
         let solve =
             |targets: Rows, prior: Rows, noise: Rows| few_samples::mean(design, targets, prior, noise);
         (in_batches(few_samples::batch(design.nrows()), &solve)?, Solver::FewSamples)

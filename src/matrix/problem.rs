@@ -21,7 +21,7 @@ pub struct Problem {
     pub(crate) inputs: Array1<f64>,
     /// γ² λ_j(Γ).
     pub(crate) noise: Array1<f64>,
-    /// How many output modes each row stands for in the predicted error.
+    /// How many output modes each row stands for, where they are thinned.
     pub(crate) row_counts: Array1<f64>,
     /// λ′_k² for each test measure, scaled so that Σ λ′_k² L_jk² = 1.
     pub(crate) tests: Vec<Array1<f64>>,
@@ -90,10 +90,38 @@ impl Problem {
         Ok(self.tests.iter().map(|test| test.dot(&columns)).collect())
     }
 
+    /// Σ_j L_jk² for each input mode.
+    pub(crate) fn column_energies(&self) -> Array1<f64> {
+        let mut squares = Array1::zeros(self.inputs.len());
+        for (row, count) in self.truth.rows().into_iter().zip(&self.row_counts) {
+            squares.zip_mut_with(&row, |sum, entry| *sum += count * entry * entry);
+        }
+        squares
+    }
+
+    /// The generalization gap (2.12) of the matrix `estimate`: its expected risk (2.8) less its empirical risk.
+    pub fn generalization_gap(&self, statistics: &Statistics, estimate: &ArrayRef2<f64>) -> Result<f64> {
+        let empirical = statistics.empirical_risk(estimate)?;
+        ensure!(estimate.dim() == self.truth.dim(), "the statistics are of another shape than the problem");
+        let estimate = estimate.view();
+        Ok(((0.5 * &estimate - &*self.truth) * estimate).sum_axis(Axis(0)).dot(&self.inputs) - empirical)
+    }
+
     /// The test errors of the exact posterior mean on fully drawn data sets: a row for each replicate, and
     /// a column for each test measure. This is the reference for [`Self::fast_errors`].
     pub fn plain_errors(&self, n: u64, replicates: usize, seed: u64) -> Result<Array2<f64>> {
-        self.replicate(n, replicates, seed, |rng| self.errors(self.posterior(&self.observe(n, rng)?)?.mean()))
+        self.plain_draws(n, replicates, seed, false)
+    }
+
+    /// The same. With `gap`, the generalization gap is one more column.
+    pub fn plain_draws(&self, n: u64, replicates: usize, seed: u64, gap: bool) -> Result<Array2<f64>> {
+        self.replicate(n, replicates, seed, gap, |rng| {
+            let statistics = self.observe(n, rng)?;
+            let posterior = self.posterior(&statistics)?;
+            let mut row = self.errors(posterior.mean())?;
+            row.extend(gap.then(|| self.generalization_gap(&statistics, posterior.mean())).transpose()?);
+            Ok(row)
+        })
     }
 
     pub(super) fn replicate(
@@ -101,12 +129,13 @@ impl Problem {
         n: u64,
         replicates: usize,
         seed: u64,
-        errors: impl Fn(&mut Stream) -> Result<Vec<f64>> + Sync,
+        gap: bool,
+        row: impl Fn(&mut Stream) -> Result<Vec<f64>> + Sync,
     ) -> Result<Array2<f64>> {
-        let one = |replicate: usize| errors(&mut substream(seed, n, replicate as u64));
+        let one = |replicate: usize| row(&mut substream(seed, n, replicate as u64));
         let rows = (0..replicates).into_par_iter().map(one).collect::<Result<Vec<_>>>()?;
-        Ok(Array2::from_shape_vec((replicates, self.tests.len()), rows.concat())
-            .expect("an error for each test"))
+        Ok(Array2::from_shape_vec((replicates, self.tests.len() + usize::from(gap)), rows.concat())
+            .expect("a value for each column"))
     }
 }
 

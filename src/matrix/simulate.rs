@@ -3,41 +3,34 @@
 //! One design serves all rows. The inactive modes act on the active ones as extra noise, Σ v², and extra ridge,
 //! Σ μ, and add their own mean error. Names are as in the predicted error.
 
+use super::active::{ActiveRow, Design};
 use super::problem::batches;
-use super::row::scaled_block;
 use super::{ACTIVE, Problem};
 use crate::Result;
 use crate::error::ensure;
 use crate::limits::check_memory;
 use crate::model::Law;
-use crate::numerics::linalg::{dot, gram_of_upper, standard, triangularise};
+use crate::numerics::linalg::{dot, triangularise};
 use crate::numerics::{Stream, normal};
 use ndarray::{Array2, Axis, concatenate};
 use rand::RngExt;
 use rayon::prelude::*;
 
-/// What does not change between the replicates of one row.
-struct ActiveRow {
-    /// The active modes, as places among the modes that are active in any row.
-    modes: Vec<usize>,
-    /// √(μ / ridge).
-    scales: Vec<f64>,
-    /// v / scale.
-    truth: Vec<f64>,
-    noise_std: f64,
-    /// The inactive modes' mean error under each test measure.
-    inactive: Vec<f64>,
-}
-
 impl Problem {
     /// The test errors of the posterior mean on independent data sets: a row for each replicate, and
     /// a column for each test measure. For Gaussian inputs the cost does not grow with N.
     pub fn fast_errors(&self, n: u64, replicates: usize, seed: u64) -> Result<Array2<f64>> {
+        self.fast_draws(n, replicates, seed, false)
+    }
+
+    /// The same. With `gap`, the generalization gap (2.12) is one more column.
+    pub fn fast_draws(&self, n: u64, replicates: usize, seed: u64, gap: bool) -> Result<Array2<f64>> {
         ensure!(n > 0, "a data set needs at least one pair");
         let mut rows: Vec<ActiveRow> =
             (0..self.noise.len()).into_par_iter().map(|j| self.active_row(j, n as f64)).collect();
-        let inactive: Vec<f64> =
-            (0..self.tests.len()).map(|test| rows.iter().map(|row| row.inactive[test]).sum()).collect();
+        let inactive: Vec<f64> = (0..=self.tests.len())
+            .map(|at| rows.iter().map(|row| row.count * row.inactive[at]).sum())
+            .collect();
         rows.retain(|row| !row.modes.is_empty());
         let mut used = vec![false; self.inputs.len()];
         rows.iter().flat_map(|row| &row.modes).for_each(|&k| used[k] = true);
@@ -50,30 +43,29 @@ impl Problem {
             32.0 * (columns.len() as f64).powi(2) * rayon::current_num_threads() as f64,
         )?;
 
-        self.replicate(n, replicates, seed, |rng| {
-            let design = self.unit_design(n, columns.len(), rng);
-            let gram = gram_of_upper(design.view());
-            let by_mode = standard(design.reversed_axes());
-            let (mut squares, mut noise, mut error) = (vec![0.0; columns.len()], Vec::new(), Vec::new());
+        // Signs repeat: 64 samples more than modes make a singular design as rare as a given 64-bit number.
+        let rank = n.saturating_sub(if self.law == Law::Rademacher { 64 } else { 0 });
+        self.replicate(n, replicates, seed, gap, |rng| {
+            let mut design = Design::new(self.unit_design(n, columns.len(), rng), rank);
+            let (mut squares, mut noise, mut pull) = (vec![0.0; columns.len()], Vec::new(), Vec::new());
+            let mut gaps = inactive[self.tests.len()];
             for row in &rows {
-                // The design is triangular, so mode k meets only its first k + 1 noises.
-                let reach = |k: usize| (k + 1).min(by_mode.ncols());
                 noise.clear();
-                noise.resize_with(reach(row.modes[row.modes.len() - 1]), || normal(rng));
-                // In units of the scales the error solves (I + S G S) e = S Xᵀ noise − v / S.
-                error.clear();
-                error.extend(row.modes.iter().zip(&row.scales).zip(&row.truth).map(
-                    |((&k, scale), truth)| {
-                        let column = by_mode.row(k).to_slice().expect("standard layout");
-                        scale * row.noise_std * dot(&column[..reach(k)], &noise[..reach(k)]) - truth
-                    },
-                ));
-                scaled_block(&gram, &row.modes, &row.scales)?.solve(&mut error);
-                row.modes
-                    .iter()
-                    .zip(&row.scales)
-                    .zip(&error)
-                    .for_each(|((&k, scale), error)| squares[k] += (scale * error).powi(2));
+                noise.resize_with(design.column(row.modes[row.modes.len() - 1]).len(), || {
+                    row.noise_std * normal(rng)
+                });
+                pull.clear();
+                pull.extend(row.modes.iter().zip(&row.scales).map(|(&k, scale)| {
+                    let column = design.column(k);
+                    scale * dot(column, &noise[..column.len()])
+                }));
+                let error = design.error(row, &noise, &pull)?;
+                for ((&k, scale), error) in row.modes.iter().zip(&row.scales).zip(&error) {
+                    squares[k] += row.count * (scale * error).powi(2);
+                }
+                if gap {
+                    gaps += row.count * design.gap(row, &pull, &error, n as f64);
+                }
             }
             let active = |test: usize| {
                 columns
@@ -82,7 +74,10 @@ impl Problem {
                     .map(|(&k, square)| self.tests[test][k] / self.inputs[k] * square)
                     .sum::<f64>()
             };
-            Ok(inactive.iter().enumerate().map(|(test, inactive)| inactive + active(test)).collect())
+            Ok((0..self.tests.len())
+                .map(|test| inactive[test] + active(test))
+                .chain(gap.then_some(gaps))
+                .collect())
         })
     }
 
@@ -98,6 +93,8 @@ impl Problem {
             (prior.to_vec(), truth.iter().map(|l| l * l).collect());
         modes.iter().for_each(|&k| (faint_prior[k], errors[k]) = (0.0, 0.0));
         let (ridge, variance) = (noise + dot(&faint_prior, inputs), noise + dot(&errors, inputs));
+        // The share of a sample's noise that the inactive modes fit.
+        let fitted = (ridge - noise) / ridge;
         for ((error, prior), input) in errors.iter_mut().zip(&faint_prior).zip(inputs) {
             let ratio = gain * prior * input;
             *error = (*error + ratio * prior * (variance / noise)) / (1.0 + ratio).powi(2);
@@ -109,7 +106,9 @@ impl Problem {
                 .tests
                 .iter()
                 .map(|test| dot(test.as_slice().expect("standard layout"), &errors))
+                .chain([variance * fitted * (1.0 - fitted / 2.0)])
                 .collect(),
+            count: self.row_counts[j],
             noise_std: variance.sqrt(),
             modes,
             scales,

@@ -1,8 +1,9 @@
 //! Sufficient statistics of the matrix model (1.3).
 
 use crate::Result;
+use crate::diagonal::penalty;
 use crate::error::ensure;
-use crate::numerics::linalg::{Projection, project, standard};
+use crate::numerics::linalg::{Projection, product, project, standard};
 use ndarray::{Array1, Array2, ArrayRef2, Axis, concatenate};
 
 /// All that (4.3) needs from pairs of coefficients, in memory that does not grow with their number.
@@ -84,6 +85,26 @@ impl Statistics {
     /// N.
     pub fn count(&self) -> u64 {
         self.count
+    }
+
+    /// The empirical risk (2.9) of the matrix `estimate`: the mean of ½‖Lx‖² − ⟨y, Lx⟩ over the pairs.
+    pub fn empirical_risk(&self, estimate: &ArrayRef2<f64>) -> Result<f64> {
+        ensure!(self.count > 0, "the empirical risk needs at least one pair");
+        ensure!(
+            estimate.dim() == self.shape(),
+            "the estimate is {:?}, not {:?}",
+            estimate.dim(),
+            self.shape()
+        );
+        let images = product(estimate.view(), self.design.t());
+        Ok(((0.5 * &images - &self.targets) * &images).sum() / self.count as f64)
+    }
+
+    /// The regularised risk (2.10): the empirical risk plus Σ L_jk² / (2N w_jk), with the `weights` w_jk of W.
+    /// The posterior mean minimises it for w_jk = σ²_jk / γ².
+    pub fn regularised_risk(&self, estimate: &ArrayRef2<f64>, weights: &ArrayRef2<f64>) -> Result<f64> {
+        let risk = self.empirical_risk(estimate)?;
+        Ok(risk + penalty(estimate, weights)? / self.count as f64)
     }
 
     /// Σₙ x²_kn for each input mode.

@@ -34,6 +34,7 @@ impl Integrals {
             );
             *a = a.powi(power);
         }
+        check_positive(&formula)?;
         Ok(Self { table: panels.integrals(&values[1..]), at_zero: values[0] })
     }
 
@@ -43,6 +44,30 @@ impl Integrals {
         let difference = if j > k { self.table[2 * (j - k) - 1].im } else { -self.table[2 * (k - j) + 1].im };
         (self.table[2 * (j + k) - 1].im + difference) / 2.0
     }
+}
+
+/// Refuses a coefficient that comes down to zero between the nodes of the quadrature, or at an end.
+///
+/// Rounding leaves cos(π/2) above zero, so the least value is held against those a node's distance away.
+fn check_positive(formula: &Formula) -> Result<()> {
+    let (mut place, mut reach) = (0.5, 0.5);
+    // Each round narrows the search 500 times, so six reach the last digit.
+    for _ in 0..6 {
+        let points: Vec<f64> =
+            (-500..=500).map(|i| (place + reach * f64::from(i) / 500.0).clamp(0.0, 1.0)).collect();
+        let values = formula.evaluate(&points, 0.0).into_iter().zip(points).filter(|(a, _)| !a.is_nan());
+        place = values.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(place, |least| least.1);
+        reach /= 500.0;
+    }
+    let points =
+        Vec::from_iter([place, place - 1e-5, place + 1e-5].into_iter().filter(|z| (0.0..=1.0).contains(z)));
+    let values = formula.evaluate(&points, 0.0);
+    require!(
+        values[1..].iter().any(|near| values[0] > 1e-3 * near.abs()),
+        KEY,
+        "the coefficient vanishes at z = {place:.4}; make it positive and finite on all of [0, 1]"
+    );
+    Ok(())
 }
 
 /// L_jk = 2kπ (a(0) − ω ∫ a sin(ωz) cos(kπz) dz).

@@ -54,6 +54,23 @@ impl Formula {
         parsed.map(Self).map_err(|error| Error::Data(explain(text, error.offset(), error.inner(), variables)))
     }
 
+    /// The names that a formula gives a meaning itself.
+    pub(crate) const RESERVED: [&str; 7] = ["pi", "exp", "ln", "sqrt", "sin", "cos", "abs"];
+
+    /// `text` with each name that has a `value` replaced by it.
+    pub(crate) fn substitute(text: &str, mut value: impl FnMut(&str) -> Option<f64>) -> String {
+        // A word that starts with a digit is a number, so the e of 1e-3 is no name.
+        let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
+        let replace = |piece: &str| {
+            let (word, rest) = piece.split_at(piece.trim_end_matches(|c| !is_word(c)).len());
+            let Some(value) = value(word) else { return piece.into() };
+            let digits = format!("{value:?}");
+            let digits = digits.trim_end_matches(".0");
+            if value.is_sign_negative() { format!("({digits}){rest}") } else { format!("{digits}{rest}") }
+        };
+        text.split_inclusive(|c| !is_word(c)).map(replace).collect()
+    }
+
     /// The value at each point of `running`, with the second variable at `fixed`.
     pub fn evaluate(&self, running: &[f64], fixed: f64) -> Vec<f64> {
         match self.0.evaluate(running, fixed) {
@@ -77,9 +94,9 @@ fn explain(text: &str, offset: usize, error: &ContextError, variables: &[&str]) 
         ),
     };
     format!(
-        "cannot read the formula `{text}` {place}: expected {expected}. A formula may use {}, numbers, pi, \
+        "cannot read the formula `{text}` {place}: expected {expected}. A formula may use {}numbers, pi, \
          + - * / ^, exp, ln, sqrt, sin, cos and abs",
-        variables.join(", ")
+        variables.iter().map(|name| format!("{name}, ")).collect::<String>()
     )
 }
 

@@ -23,7 +23,7 @@ pub enum Law {
 }
 
 /// The Laplace transform M(v) = E exp(−v ζ²) at one point.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Laplace {
     /// ln M(v).
     pub ln: f64,

@@ -16,11 +16,14 @@ impl Modes {
     /// A quadrature rule for sums up to `last`: about `per_octave` modes between consecutive powers of two.
     ///
     /// Each stands near the middle of its block, and their parity alternates, since many sequences depend on it.
-    pub fn thinned(last: usize, per_octave: usize) -> Self {
+    /// The first `listed` modes are all kept, since a list of numbers need not be smooth.
+    pub fn thinned(last: usize, per_octave: usize, listed: usize) -> Self {
         let mut modes = Self { numbers: Vec::new(), counts: Vec::new() };
         let mut done = 0;
         while done < last {
-            let count = ((done + 1).next_power_of_two() / (2 * per_octave)).clamp(1, last - done);
+            let block =
+                if done < listed { 1 } else { ((done + 1).next_power_of_two() / (2 * per_octave)).max(1) };
+            let count = (block - done % block).min(last - done);
             modes.numbers.push((done + (count + 1 + modes.len() % 2) / 2) as f64);
             modes.counts.push(count as f64);
             done += count;

@@ -29,7 +29,7 @@ pub enum Values {
         /// z: negative for a rough prior, 0 for the matching one, positive for a smooth one.
         shift: f64,
     },
-    /// Numbers given one by one. A sequence has one row or one column.
+    /// Numbers given one by one. A sequence has one row or one column, and is zero beyond its end.
     Table {
         /// Where they come from, for messages.
         source: String,
@@ -147,14 +147,8 @@ impl Values {
                     rows.min(columns) == 1,
                     "{source} is {rows} × {columns}; a sequence has one row or one column"
                 );
-                ensure!(
-                    table.len() == numbers.len(),
-                    "{source} holds {} values, but the study has {} modes; give one value for each mode, \
-                     or change `modes`",
-                    table.len(),
-                    numbers.len()
-                );
-                Ok(table.iter().copied().collect())
+                let list = table.index_axis(Axis(usize::from(rows > 1)), 0);
+                Ok(numbers.iter().map(|&j| list.get(j as usize - 1).copied().unwrap_or(0.0)).collect())
             }
         }
     }
@@ -213,24 +207,6 @@ impl Values {
             Self::Matern { .. } => false,
             Self::Paper { .. } => true,
             Self::Table { numbers, .. } => numbers.nrows().min(numbers.ncols()) > 1,
-        }
-    }
-
-    /// The α for which the sequence is of the exact order j^(−2α), where that is known.
-    ///
-    /// A formula qualifies if its local exponent is the same, to six digits, at irregular points far out.
-    pub fn exponent(&self) -> Option<f64> {
-        match self {
-            Self::Matern { exponent, .. } => Some(*exponent),
-            Self::Formula(_) => {
-                let far = [1.0e9, 2_718_281_829.0, 31_415_926_536.0, 141_421_356_237.0, 1_732_050_807_570.0];
-                let values = self.unchecked(&far).ok()?;
-                let local = |i: usize| -0.5 * (values[i + 1] / values[i]).ln() / (far[i + 1] / far[i]).ln();
-                (0..3)
-                    .all(|i| (local(i) - local(3)).abs() < 1e-6)
-                    .then(|| (local(3) * 1e6).round() / 1e6 + 0.0)
-            }
-            _ => None,
         }
     }
 }

@@ -36,7 +36,7 @@ pub struct Slope {
     /// r, positive for a falling curve.
     pub rate: f64,
     /// For sampled points, the sampling error. For exact ones, the usual estimate from the residuals,
-    /// which measures how much the curve bends.
+    /// which measures how much the curve bends. Two exact points leave no residual, and it is infinite.
     pub standard_error: f64,
     /// The least and the greatest x of the fit.
     pub window: (f64, f64),
@@ -48,8 +48,8 @@ impl Slope {
         let (slope, weights) = Self::fit(points)?;
         let flattened = Summary::of(points.iter().map(|(x, y)| y.ln() + slope.rate * x.ln()));
         let count = points.len() as f64;
-        let residual_sd = flattened.sd? * ((count - 1.0) / (count - 2.0).max(1.0)).sqrt();
-        let standard_error = residual_sd * weights.iter().map(|w| w * w).sum::<f64>().sqrt();
+        let spread = flattened.sd? * ((count - 1.0) * weights.iter().map(|w| w * w).sum::<f64>()).sqrt();
+        let standard_error = if points.len() > 2 { spread / (count - 2.0).sqrt() } else { f64::INFINITY };
         Some(Self { standard_error, ..slope })
     }
 

@@ -1,50 +1,103 @@
 //! A learning curve: the test error against the sample size.
 
+use super::Method;
+use super::measure::Reading;
+use super::rates::Theory;
 use crate::diagonal::Parts;
+use crate::model::{Estimator, Setting};
 use crate::numerics::{Slope, Summary};
 use crate::theory::{NoRate, Rate};
-use serde::Serialize;
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 
-/// The relative squared error (4.1) of the posterior mean at one N.
+/// An estimator's relative squared error (4.1) at one N.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Point {
     /// N.
     pub n: u64,
     /// The exact expectation or, for a matrix, the prediction.
     pub expected: Option<f64>,
-    /// The parts (A.1) of an exact expectation.
+    /// The parts (A.1) of the posterior's exact expectation.
     pub parts: Option<Parts>,
     /// The mean and spread over the replicates.
     pub sampled: Option<Summary>,
+    /// The best setting of the cut-off or of ridge, or the median exponent that empirical Bayes found.
+    pub setting: Setting,
 }
 
-/// The error under one test measure, with its rates.
+impl Point {
+    /// The expected error, or else the sampled one.
+    pub fn error(&self) -> Option<f64> {
+        self.expected.or(self.sampled.map(|sampled| sampled.mean))
+    }
+}
+
+/// One estimator's error under one test measure, with its rates.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Curve {
     /// The test measure's name.
     pub name: String,
+    /// The estimator.
+    pub estimator: Estimator,
+    /// Where its expected error comes from.
+    pub method: Method,
     /// By increasing N.
     pub points: Vec<Point>,
     /// The asymptotic rate, or why none is claimed.
+    #[serde(flatten, serialize_with = "two_fields")]
     pub theory: Result<Rate, NoRate>,
+    /// What that rate rests on, and how far it is proved.
+    pub grounds: Vec<String>,
+    /// Where the curve is not what its rate suggests, and why.
+    pub remarks: Vec<String>,
     /// The slope of the expected error.
     pub expected_slope: Option<Slope>,
     /// The slope of the sampled means.
     pub sampled_slope: Option<Slope>,
+    /// The slopes of the single replicates.
+    pub replicate_slopes: Option<Summary>,
+}
+
+/// One of `theory` and `no_rate` is null.
+fn two_fields<S: Serializer>(theory: &Result<Rate, NoRate>, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut fields = serializer.serialize_map(Some(2))?;
+    fields.serialize_entry("theory", &theory.as_ref().ok())?;
+    fields.serialize_entry("no_rate", &theory.as_ref().err())?;
+    fields.end()
 }
 
 impl Curve {
+    /// The name of the generalization gap's curve.
+    pub const GAP: &str = "generalization gap";
+
     /// Fits the slopes over the points from `first` on.
-    pub(super) fn new(name: String, points: Vec<Point>, theory: Result<Rate, NoRate>, first: u64) -> Self {
-        let window = || points.iter().filter(|point| point.n >= first);
-        let expected: Vec<_> = window().filter_map(|point| Some((point.n as f64, point.expected?))).collect();
-        let sampled: Vec<_> = window().filter_map(|point| Some((point.n as f64, point.sampled?))).collect();
+    pub(super) fn new(
+        name: &str,
+        estimator: Estimator,
+        method: Method,
+        readings: Vec<Reading>,
+        theory: Result<Theory, NoRate>,
+        first: u64,
+    ) -> Self {
+        let window =
+            || readings.iter().filter(|own| own.point.n >= first).map(|own| (own.point.n as f64, own));
+        let expected = Vec::from_iter(window().filter_map(|(n, own)| Some((n, own.point.expected?))));
+        let sampled = Vec::from_iter(window().filter_map(|(n, own)| Some((n, own.point.sampled?))));
+        let single = |replicate: usize| {
+            Some(Slope::of_exact(&Vec::from_iter(window().map(|(n, own)| (n, own.draws[replicate]))))?.rate)
+        };
+        let singles = Vec::from_iter((0..readings[0].draws.len()).filter_map(single));
         Self {
-            name,
-            theory,
+            name: name.into(),
+            estimator,
+            method,
+            grounds: theory.as_ref().map_or(Vec::new(), |theory| theory.grounds.clone()),
+            theory: theory.map(|theory| theory.rate),
+            remarks: Vec::new(),
             expected_slope: Slope::of_exact(&expected),
             sampled_slope: Slope::of_sampled(&sampled),
-            points,
+            replicate_slopes: (!singles.is_empty()).then(|| Summary::of(singles)),
+            points: readings.into_iter().map(|reading| reading.point).collect(),
         }
     }
 

@@ -1,13 +1,14 @@
 //! The least number of samples that reaches a target error.
 
-use super::problem::Problem;
-use super::{Method, Study};
+use super::changes::{CHANGES, Change};
+use super::problem::{Prepared, Problem};
+use super::{Method, Sampling, Study};
+use crate::Result;
 use crate::error::require;
 use crate::limits::SAMPLE_SIZE;
-use crate::model::{Law, Modes};
+use crate::model::{Estimator, Law, Modes};
 use crate::numerics::{Summary, least_passing, least_passing_near};
-use crate::{Result, diagonal, matrix};
-use ndarray::{Array1, Axis};
+use ndarray::Axis;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -15,6 +16,8 @@ use serde::Serialize;
 const DENSE_MODES: [usize; 2] = [1 << 17, 1 << 13];
 /// The replicates of a sampled plan, if the study has fewer.
 const REPLICATES: usize = 100;
+/// Below this many pairs the predicted error of a matrix runs low, so its plan is sampled.
+const TRUSTED_FROM: u64 = 128;
 
 /// A number of samples, or the reason why no number is enough.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -46,6 +49,8 @@ pub struct TestPlan {
     /// What the study needs as it is.
     #[serde(flatten)]
     pub answer: Answer,
+    /// Where that comes from.
+    pub method: Method,
     /// The number of modes behind the answer, if they were all listed.
     pub modes: Option<usize>,
     /// The N needed with half the noise's standard deviation.
@@ -54,6 +59,9 @@ pub struct TestPlan {
     pub rougher_inputs: Option<u64>,
     /// The N needed if the prior variances are the squares of the true values: no diagonal prior does better.
     pub better_prior: Option<u64>,
+    /// The N needed under the best inputs of the same power for this test. Only a diagonal study whose inputs commute has them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub best_inputs: Option<Option<u64>>,
 }
 
 /// How many samples a study needs for a target error.
@@ -64,7 +72,7 @@ pub struct Plan {
     pub answer: Answer,
     /// The target for the relative squared error (4.1).
     pub error: f64,
-    /// Where the answers come from. The alternatives of a sampled plan take the inputs as Gaussian.
+    /// Where that answer comes from.
     pub method: Method,
     /// The plan for each test measure.
     pub tests: Vec<TestPlan>,
@@ -73,7 +81,7 @@ pub struct Plan {
 }
 
 impl Study {
-    /// Plans the least N whose expected error is at most `error`, for each test measure.
+    /// Plans the least N at which the posterior mean's expected error is at most `error`, for each test measure.
     ///
     /// ```
     /// let study = oplearn::Study::new("1/j", "j^-2", oplearn::matern(2.0, 15.0), 0.1);
@@ -85,43 +93,73 @@ impl Study {
     pub fn plan(&self, error: f64) -> Result<Plan> {
         check_target(error)?;
         self.check()?;
-        let gaussian = if self.method() == Method::Sampled { self.law(Law::Gaussian) } else { self.clone() };
+        let method = self.method_of(Estimator::Posterior);
+        let gaussian = if method == Method::Sampled { self.law(Law::Gaussian) } else { self.clone() };
         let (sketch, modes) = gaussian.sketch()?;
-        let variants =
-            [sketch.clone(), sketch.with_noise_scaled(0.5), rougher(&sketch, &modes), best_prior(&sketch)];
-        let search = |problem: &Problem| {
-            let forecast = problem.forecast(&gaussian, SAMPLE_SIZE)?;
-            Ok((0..self.tests.len().max(1))
-                .map(|test| least_passing(|n| forecast(n)[test] <= error, SAMPLE_SIZE))
-                .collect())
+        let tests = self.test_measures();
+        let search = |change: &Change| {
+            let problem = change(&sketch, &modes);
+            let forecast = gaussian.forecast(&problem, SAMPLE_SIZE);
+            Vec::from_iter(
+                (0..tests.len()).map(|test| least_passing(|n| forecast(n)[test] <= error, SAMPLE_SIZE)),
+            )
         };
-        let found: Vec<Vec<Option<u64>>> = variants.par_iter().map(search).collect::<Result<_>>()?;
+        let (found, best_inputs): (Vec<_>, Vec<_>) = rayon::join(
+            || CHANGES.par_iter().map(search).collect(),
+            || {
+                (0..tests.len())
+                    .into_par_iter()
+                    .map(|test| gaussian.under_best_inputs(&sketch, test, error))
+                    .collect()
+            },
+        );
 
-        let (mut tests, mut warnings) = (Vec::new(), Vec::new());
-        for (index, test) in self.test_measures().into_iter().enumerate() {
-            let (n, modes) = match found[0][index] {
-                Some(guess) => self.refine(guess, index, error, &mut warnings)?,
-                None => (None, None),
+        let (mut plans, mut warnings) = (Vec::new(), Vec::new());
+        for (index, test) in tests.into_iter().enumerate() {
+            let guess = found[0][index];
+            let (n, modes) = guess.map_or(Ok((None, None)), |guess| {
+                self.refine(guess, CHANGES[0], index, error, &mut warnings)
+            })?;
+            let answer = Answer {
+                n,
+                reason: n.is_none().then(|| never(&self.adapted(&sketch, SAMPLE_SIZE), index, error)),
             };
-            let answer = Answer { n, reason: n.is_none().then(|| never(&sketch, index, error)) };
             // The alternatives stay on the sketch, and take the same small correction as the answer.
-            let correction = n.zip(found[0][index]).map_or(1.0, |(n, guess)| n as f64 / guess as f64);
-            let corrected = |variant: usize| {
-                found[variant][index].map(|n| (n as f64 * correction).round().max(1.0) as u64)
+            let is_sampled = |guess: &u64| method == Method::Predicted && *guess < TRUSTED_FROM;
+            let correction = n
+                .zip(guess.filter(|guess| !is_sampled(guess)))
+                .map_or(1.0, |(n, guess)| n as f64 / guess as f64);
+            let corrected = |n: Option<u64>| n.map(|n| (n as f64 * correction).round().max(1.0) as u64);
+            let alternative = |change: usize| match found[change][index] {
+                Some(guess) if is_sampled(&guess) => {
+                    Ok(self.refine(guess, CHANGES[change], index, error, &mut Vec::new())?.0)
+                }
+                other => Ok::<_, crate::Error>(corrected(other)),
             };
-            let [half_noise, rougher_inputs, better_prior] = [1, 2, 3].map(corrected);
-            tests.push(TestPlan { name: test.name, answer, modes, half_noise, rougher_inputs, better_prior });
+            plans.push(TestPlan {
+                name: test.name,
+                answer,
+                method: if guess.as_ref().is_some_and(is_sampled) { Method::Sampled } else { method },
+                modes,
+                half_noise: alternative(1)?,
+                rougher_inputs: alternative(2)?,
+                better_prior: alternative(3)?,
+                best_inputs: best_inputs[index].map(corrected),
+            });
         }
         let hardest =
-            tests.iter().max_by_key(|test| test.answer.n.unwrap_or(u64::MAX)).expect("at least one test");
+            plans.iter().max_by_key(|test| test.answer.n.unwrap_or(u64::MAX)).expect("at least one test");
         warnings.dedup();
-        Ok(Plan { answer: hardest.answer.clone(), error, method: self.method(), tests, warnings })
+        Ok(Plan { answer: hardest.answer.clone(), error, method: hardest.method, tests: plans, warnings })
     }
 
     /// A cheap stand-in for the study's problem, with its output modes.
     fn sketch(&self) -> Result<(Problem, Modes)> {
-        if self.tabulated_size().is_some() {
-            let size = self.size(&[])?;
+        // Only its size tells whether a list has to end the study.
+        let size = (self.tabulated_shape().is_some() || self.listed() > 0)
+            .then(|| self.size(&self.sample_sizes))
+            .transpose()?;
+        if let Some(size) = size.filter(|size| size.is_short || self.tabulated_shape().is_some()) {
             return Ok((self.problem_on(&Modes::all(size.rows), size.columns)?, Modes::all(size.rows)));
         }
         let probe = match self.modes {
@@ -133,41 +171,57 @@ impl Study {
         Ok((probe.problem, probe.modes))
     }
 
+    /// The N needed if the inputs are the best for one test measure, where those are known.
+    fn under_best_inputs(&self, sketch: &Problem, test: usize, error: f64) -> Option<Option<u64>> {
+        let (Problem::Diagonal(problem), true) = (sketch.tested_on(test), self.commuting) else {
+            return None;
+        };
+        let at = |n: u64| problem.with_noise_scaled(self.noise_factor(n)).with_best_inputs(n, 0);
+        // Each N has inputs of its own, so the exact error is computed only near the answer. From a million
+        // pairs on, the typical error is the exact one to the sketch's five digits.
+        let guess = least_passing(|n| at(n).typical_errors(n)[0] <= error, SAMPLE_SIZE);
+        let passes = |n: u64| at(n).expected(n).is_ok_and(|parts| parts[0].mean_error() <= error);
+        Some(guess.and_then(|guess| {
+            if guess > 1 << 20 { Some(guess) } else { least_passing_near(passes, guess, SAMPLE_SIZE) }
+        }))
+    }
+
     /// The answer near `guess` on the problem that a study at that N would run, with its number of modes.
     fn refine(
         &self,
         guess: u64,
+        change: Change,
         test: usize,
         error: f64,
         warnings: &mut Vec<String>,
     ) -> Result<(Option<u64>, Option<usize>)> {
-        let size = self.size(&[guess])?;
-        warnings.extend(size.warning);
-        let chosen = self.modes.is_none() && self.tabulated_size().is_none();
-        if chosen
-            && size.rows > DENSE_MODES[usize::from(self.operator.is_matrix())]
-            && self.method() != Method::Sampled
-        {
+        let size = self.estimators([Estimator::Posterior]).gap(false).size(&[guess])?;
+        warnings.extend(size.warnings);
+        let (method, is_formula) = (self.method_of(Estimator::Posterior), self.tabulated_shape().is_none());
+        let is_sampled = method == Method::Sampled || (method == Method::Predicted && guess < TRUSTED_FROM);
+        let is_large = size.rows > DENSE_MODES[usize::from(self.operator.is_matrix())];
+        if self.modes.is_none() && is_formula && is_large && !is_sampled {
             return Ok((Some(guess), None));
         }
-        let problem = self.problem_on(&Modes::all(size.rows), size.columns)?;
+        // Sampling every row of a large matrix would take minutes, and 32 rows an octave give its mean to a percent.
+        let rows = if is_sampled && is_formula && self.operator.is_matrix() {
+            Modes::thinned(size.rows, 32, 0)
+        } else {
+            Modes::all(size.rows)
+        };
+        let problem = change(&self.problem_on(&rows, size.columns)?, &rows);
         let reach = guess.saturating_mul(8).saturating_add(64).min(SAMPLE_SIZE);
-        let n = match &problem {
-            Problem::Diagonal(problem) if self.method() == Method::Sampled => {
-                let replicates = self.replicates.max(REPLICATES);
-                self.check_draws(size.columns, 1e3 * guess as f64, replicates)?;
-                let mean = |n| {
-                    let errors = problem
-                        .with_noise_scaled(self.noise_factor(n))
-                        .plain_errors(n, replicates, self.seed);
-                    errors.map(|errors| Summary::of(errors.column(test).to_vec()).mean)
-                };
-                least_passing_near(|n| mean(n).is_ok_and(|mean| mean <= error), guess, reach)
-            }
-            _ => {
-                let forecast = problem.forecast(self, reach)?;
-                least_passing_near(|n| forecast(n)[test] <= error, guess, reach)
-            }
+        let n = if is_sampled {
+            let sampler = self.replicates(self.replicates.max(REPLICATES)).sampling(Sampling::Fast);
+            sampler.check_draws(size.columns, 1e3 * guess as f64, sampler.replicates)?;
+            let mean = |n| {
+                let errors = sampler.draws(&self.adapted(&problem, n), &Prepared::Unknown, n, false);
+                errors.map(|errors| Summary::of(errors.column(test).to_vec()).mean)
+            };
+            least_passing_near(|n| mean(n).is_ok_and(|mean| mean <= error), guess, reach)
+        } else {
+            let forecast = self.forecast(&problem, reach);
+            least_passing_near(|n| forecast(n)[test] <= error, guess, reach)
         };
         Ok((n, Some(size.rows)))
     }
@@ -180,31 +234,6 @@ pub(crate) fn check_target(error: f64) -> Result<()> {
         "{error} is no error to aim at; give a positive number, such as 0.001"
     );
     Ok(())
-}
-
-/// The same problem with training variances of half a degree less smoothness and, over the first modes, the same sum.
-fn rougher(problem: &Problem, modes: &Modes) -> Problem {
-    let roughen = |inputs: &Array1<f64>, modes: &Modes| {
-        let parts = inputs.len() / modes.len();
-        let rough = Array1::from_shape_fn(inputs.len(), |at| inputs[at] * modes.numbers[at / parts]);
-        let power = |variances: &Array1<f64>| variances.iter().take(256).sum::<f64>().max(f64::MIN_POSITIVE);
-        &rough * (power(inputs) / power(&rough))
-    };
-    match problem.clone() {
-        Problem::Diagonal(p) => {
-            Problem::Diagonal(diagonal::Problem { inputs: roughen(&p.inputs, modes), ..p })
-        }
-        Problem::Matrix(p) => {
-            Problem::Matrix(matrix::Problem { inputs: roughen(&p.inputs, &Modes::all(p.inputs.len())), ..p })
-        }
-    }
-}
-
-fn best_prior(problem: &Problem) -> Problem {
-    match problem.clone() {
-        Problem::Diagonal(p) => Problem::Diagonal(diagonal::Problem { prior: p.truth.pow2(), ..p }),
-        Problem::Matrix(p) => Problem::Matrix(matrix::Problem { prior: p.truth.pow2().into(), ..p }),
-    }
 }
 
 /// Why no N reaches the target: the floor that unlearnable modes leave, or the limit on N.
@@ -224,8 +253,8 @@ fn never(problem: &Problem, test: usize, error: f64) -> String {
             )
         }
     };
-    let unexcited = weights.dot(&(squares * inputs.mapv(zero)));
-    let excluded = weights.dot(&(barred * inputs.mapv(|input| 1.0 - zero(input))));
+    let excluded = weights.dot(&barred);
+    let unexcited = weights.dot(&((squares - barred) * inputs.mapv(zero)));
     match unexcited + excluded {
         floor if floor < error => format!(
             "the error is still above {error:e} at N = {SAMPLE_SIZE:e}, the largest that is planned for"

@@ -4,7 +4,7 @@ use super::Study;
 use crate::diagonal::Coupling;
 use crate::error::require;
 use crate::limits::check_memory;
-use crate::model::{Modes, Sign, Values, bases};
+use crate::model::{Modes, Operator, Sign, Values, bases};
 use crate::{Error, Result, diagonal, matrix};
 use ndarray::{Array1, Axis};
 
@@ -15,8 +15,23 @@ pub(super) enum Problem {
     Matrix(matrix::Problem),
 }
 
-/// The expected or predicted error under each test measure, as a function of N.
-pub(super) type Forecast<'a> = Box<dyn Fn(u64) -> Vec<f64> + Sync + 'a>;
+/// What is known of the posterior mean's error without sampling.
+pub(super) enum Prepared {
+    Exact(diagonal::Expectation),
+    Predicted(matrix::Prediction),
+    Unknown,
+}
+
+impl Prepared {
+    /// The error under each test measure, or none.
+    pub fn at(&self, n: u64) -> Vec<f64> {
+        match self {
+            Self::Exact(expectation) => expectation.at(n).iter().map(|parts| parts.mean_error()).collect(),
+            Self::Predicted(prediction) => prediction.at(n),
+            Self::Unknown => Vec::new(),
+        }
+    }
+}
 
 impl Problem {
     pub fn with_noise_scaled(&self, factor: f64) -> Self {
@@ -26,31 +41,57 @@ impl Problem {
         }
     }
 
-    /// The forecast for N up to `largest`, with the noise shrinking as the study says.
-    pub fn forecast<'a>(&'a self, study: &'a Study, largest: u64) -> Result<Forecast<'a>> {
-        let fixed = |problem: &Self, largest| -> Result<Forecast<'static>> {
-            Ok(match problem {
-                Self::Diagonal(problem) => {
-                    let expectation = problem.expectation()?;
-                    Box::new(move |n| expectation.at(n).iter().map(|parts| parts.mean_error()).collect())
-                }
-                Self::Matrix(problem) => {
-                    let prediction = problem.prediction(largest);
-                    Box::new(move |n| prediction.at(n))
-                }
-            })
-        };
-        let steady = fixed(self, largest)?;
-        if study.noise_decay == 0.0 {
-            return Ok(steady);
+    pub fn test_count(&self) -> usize {
+        match self {
+            Self::Diagonal(problem) => problem.tests.len(),
+            Self::Matrix(problem) => problem.tests.len(),
         }
-        Ok(Box::new(move |n| {
-            fixed(&self.with_noise_scaled(study.noise_factor(n)), n).expect("only the noise differs")(n)
-        }))
+    }
+
+    /// The same with only one of its test measures.
+    pub fn tested_on(&self, test: usize) -> Self {
+        let mut own = self.clone();
+        let (Self::Diagonal(diagonal::Problem { tests, .. }) | Self::Matrix(matrix::Problem { tests, .. })) =
+            &mut own;
+        *tests = vec![tests.swap_remove(test)];
+        own
+    }
+
+    /// Prepares the error for N up to `largest`.
+    pub fn prepare(&self, largest: u64) -> Prepared {
+        match self {
+            Self::Diagonal(problem) => problem.expectation().map_or(Prepared::Unknown, Prepared::Exact),
+            Self::Matrix(problem) => Prepared::Predicted(problem.prediction(largest)),
+        }
     }
 }
 
 impl Study {
+    /// Whether the noise and the inputs are the same for every N.
+    pub(super) fn is_steady(&self) -> bool {
+        self.noise_decay == 0.0 && self.optimal_for.is_none()
+    }
+
+    /// The problem with the noise and the inputs that go with `n` pairs.
+    pub(super) fn adapted(&self, problem: &Problem, n: u64) -> Problem {
+        match (problem.with_noise_scaled(self.noise_factor(n)), self.optimal_test()) {
+            (Problem::Diagonal(problem), Some(test)) => Problem::Diagonal(problem.with_best_inputs(n, test)),
+            (problem, _) => problem,
+        }
+    }
+
+    /// The expected or predicted error under each test measure, as a function of N up to `largest`.
+    pub(super) fn forecast<'a>(
+        &'a self,
+        problem: &'a Problem,
+        largest: u64,
+    ) -> impl Fn(u64) -> Vec<f64> + Sync + 'a {
+        let steady = self.is_steady().then(|| problem.prepare(largest));
+        move |n| {
+            steady.as_ref().map_or_else(|| self.adapted(problem, n).prepare(n).at(n), |steady| steady.at(n))
+        }
+    }
+
     /// The diagonal problem of this study, for working with its pieces directly.
     pub fn diagonal(&self) -> Result<diagonal::Problem> {
         require!(!self.operator.is_matrix(), "operator", "this operator is a matrix; call `matrix` instead");
@@ -127,7 +168,8 @@ impl Study {
             (false, false) => Coupling::Mixed(sines("inputs.variances", &self.inputs)?.sqrt()),
         };
         let (inputs, noise) = (spread(inputs, 0.5), spread(self.noise_variances(modes)?, 0.5));
-        Ok(diagonal::Problem { truth, prior, inputs, noise, tests, law: self.law, coupling })
+        let counts = spread(counts, 1.0);
+        Ok(diagonal::Problem { truth, prior, inputs, noise, tests, counts, law: self.law, coupling })
     }
 
     pub(super) fn matrix_on(&self, rows: &Modes, columns: usize) -> Result<matrix::Problem> {
@@ -136,25 +178,24 @@ impl Study {
         let (inputs, noise) = (variances("inputs.variances", &self.inputs)?, self.noise_variances(rows)?);
         let (truth, prior) =
             (self.operator.matrix(rows, columns)?, self.operator.matrix_prior(&self.prior, rows, columns)?);
-        let mut squares = Array1::zeros(columns);
-        for (row, count) in truth.rows().into_iter().zip(&rows.counts) {
-            squares.zip_mut_with(&row, |sum, entry| *sum += count * entry * entry);
-        }
-        let (tests, row_counts) = (self.scaled_tests(&squares, variances)?, rows.counts.clone().into());
-        Ok(matrix::Problem {
-            truth: truth.into(),
-            prior: prior.into(),
-            inputs,
-            noise,
-            row_counts,
-            tests,
-            law: self.law,
-        })
+        let (truth, prior, row_counts) = (truth.into(), prior.into(), rows.counts.clone().into());
+        let problem =
+            matrix::Problem { truth, prior, inputs, noise, row_counts, tests: Vec::new(), law: self.law };
+        Ok(matrix::Problem { tests: self.scaled_tests(&problem.column_energies(), variances)?, ..problem })
     }
 
     fn noise_variances(&self, modes: &Modes) -> Result<Array1<f64>> {
         let colour = match &self.noise_colour {
-            Some(colour) => colour.sequence("noise.variances", modes, Sign::NonNegative)?,
+            // Noise cannot be zero, so a list keeps its last value.
+            Some(colour) => {
+                let end = colour.shape().map_or(f64::INFINITY, |(rows, columns)| (rows * columns) as f64);
+                let numbers = modes.numbers.iter().map(|j| j.min(end)).collect();
+                colour.sequence(
+                    "noise.variances",
+                    &Modes { numbers, counts: Vec::new() },
+                    Sign::NonNegative,
+                )?
+            }
             None => Array1::ones(modes.len()),
         };
         require!(
@@ -172,6 +213,17 @@ impl Study {
         squares: &Array1<f64>,
         variances: impl Fn(&str, &Values) -> Result<Array1<f64>>,
     ) -> Result<Vec<Array1<f64>>> {
+        let greatest = squares.fold(0.0, |most, square| square.max(most));
+        require!(
+            greatest.is_normal(),
+            match self.operator {
+                Operator::Eigenvalues(_) => "operator.eigenvalues",
+                Operator::Entries(_) => "operator.entries",
+                _ => "operator",
+            },
+            "the operator is {} in the study's modes, so no error relative to it exists; give it values in units near 1",
+            if greatest < 1.0 { "zero, or all but zero," } else { "too large to be squared" }
+        );
         let scale = |(index, test): (usize, super::TestMeasure)| {
             let key = if self.tests.is_empty() {
                 "inputs.variances".into()
@@ -190,20 +242,5 @@ impl Study {
             Ok(variances / norm)
         };
         self.test_measures().into_iter().enumerate().map(scale).collect()
-    }
-
-    /// The rows and columns that tables of numbers fix, if there are any.
-    pub(super) fn tabulated_size(&self) -> Option<(usize, usize)> {
-        let operator = self.operator.values().and_then(Values::shape);
-        let length = |values: &Values| values.shape().map(|(rows, columns)| rows * columns);
-        let columns =
-            length(&self.inputs).or_else(|| self.tests.iter().find_map(|test| length(&test.variances)));
-        let rows = self.noise_colour.as_ref().and_then(length);
-        match (operator.or(self.prior.shape()), self.operator.is_matrix()) {
-            (Some(shape), true) => Some(shape),
-            (Some((rows, columns)), false) => Some((rows * columns, rows * columns)),
-            (None, true) => rows.or(columns).zip(columns.or(rows)),
-            (None, false) => columns.or(rows).map(|modes| (modes, modes)),
-        }
     }
 }

@@ -1,13 +1,14 @@
 //! Running a study.
 
+use super::measure::Reading;
 use super::problem::Problem;
-use super::{Curve, Point, Sampling, Study};
-use crate::diagonal::{Expectation, Parts};
+use super::truncation::Size;
+use super::{Curve, Sampling, Study};
+use crate::Result;
 use crate::error::require;
-use crate::model::{Law, Modes};
-use crate::numerics::{Progress, Summary};
-use crate::{Error, Result, limits};
-use ndarray::Array2;
+use crate::limits::check_memory;
+use crate::model::{Estimator, Modes};
+use crate::numerics::Progress;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -38,138 +39,130 @@ pub struct Outcome {
     pub modes: usize,
     /// The number of input modes, which differs only for a rectangular matrix.
     pub input_modes: usize,
-    /// Where the expected error comes from.
+    /// Where the posterior mean's expected error comes from.
     pub method: Method,
     /// How the replicates were drawn.
     pub sampling: Sampling,
-    /// One curve for each test measure.
+    /// One curve for each estimator and, within that, for each test measure.
     pub curves: Vec<Curve>,
+    /// The posterior mean's absolute generalization gap (2.12), if the study asks for it.
+    pub gap: Option<Curve>,
     /// What a reader of the results must know, such as a truncation that is too short.
     pub warnings: Vec<String>,
+}
+
+impl Outcome {
+    /// The curves, and then the gap.
+    pub fn all_curves(&self) -> impl Iterator<Item = &Curve> {
+        self.curves.iter().chain(&self.gap)
+    }
 }
 
 impl Study {
     /// Computes the learning curves.
     pub fn run(&self) -> Result<Outcome> {
-        self.run_with(&Progress::default())
+        self.run_at(self.size(&self.sample_sizes)?, &Progress::default())
     }
 
-    /// The same, with a step of `progress` for each sample size.
-    pub fn run_with(&self, progress: &Progress) -> Result<Outcome> {
-        let size = self.size(&self.sample_sizes)?;
-        let mut sizes = self.sample_sizes.clone();
-        sizes.sort_unstable();
-        sizes.dedup();
-        progress.expect(sizes.len());
-        let method = self.method();
-        require!(
-            method != Method::Sampled || self.replicates > 0,
-            "replicates",
-            "inputs that neither are Gaussian nor commute have no exact error; give some replicates"
-        );
-        self.check_draws(size.columns, sizes.iter().map(|&n| n as f64).sum(), self.replicates)?;
+    /// The same at a size that has been checked, with a step of `progress` for each sample size.
+    pub(super) fn run_at(&self, size: Size, progress: &Progress) -> Result<Outcome> {
+        let (sizes, tests) = (self.sizes(), self.test_measures());
+        self.check_replicates(&size, &sizes)?;
         let problem = self.problem_on(&Modes::all(size.rows), size.columns)?;
-        let points = self.points(&problem, &sizes, progress)?;
+        let mut readings =
+            Vec::from_iter(self.all_readings(&problem, &sizes, progress)?.into_iter().map(Vec::into_iter));
 
         let first = self.slope_from.unwrap_or(sizes[sizes.len() * 3 / 10]);
-        let curve = |(index, test): (usize, super::TestMeasure)| {
-            let points = points.iter().map(|tests| tests[index].clone()).collect();
-            Curve::new(test.name, points, self.rate(&test.variances), first)
+        // Without a test measure, the curve is that of the gap.
+        let mut curve = |estimator: Estimator, test: Option<&super::TestMeasure>| {
+            let own = readings.iter_mut().map(|at| at.next().expect("a reading for each curve")).collect();
+            let (name, method, theory) = match test {
+                Some(test) => {
+                    (&*test.name, self.method_of(estimator), self.theory(estimator, &test.variances))
+                }
+                None => (Curve::GAP, Method::Sampled, self.gap_theory()),
+            };
+            let mut curve = Curve::new(name, estimator, method, own, theory, first);
+            if let Problem::Diagonal(problem) = &problem {
+                curve.remarks.extend(self.departure(
+                    &curve,
+                    test.map(|test| &test.variances),
+                    problem,
+                    size.is_short,
+                ));
+            }
+            curve.remarks.extend(test.and_then(|_| self.rise(&curve)));
+            curve
         };
+        let pairs =
+            self.compared().iter().flat_map(|&estimator| tests.iter().map(move |test| (estimator, test)));
         Ok(Outcome {
             study: self.clone(),
             modes: size.rows,
             input_modes: size.columns,
-            method,
+            method: self.method_of(Estimator::Posterior),
             sampling: self.route(),
-            curves: self.test_measures().into_iter().enumerate().map(curve).collect(),
-            warnings: size.warning.into_iter().collect(),
+            curves: pairs.map(|(estimator, test)| curve(estimator, Some(test))).collect(),
+            gap: self.gap.then(|| curve(Estimator::Posterior, None)),
+            warnings: size.warnings,
         })
     }
 
-    pub(super) fn method(&self) -> Method {
-        match (self.operator.is_matrix(), self.commuting || self.law == Law::Gaussian) {
-            (true, _) => Method::Predicted,
-            (false, true) => Method::Exact,
-            (false, false) => Method::Sampled,
+    /// Refuses too few replicates for what has no formula, and too many for the time or the memory.
+    fn check_replicates(&self, size: &Size, sizes: &[u64]) -> Result<()> {
+        let sampled = [
+            (
+                self.method_of(Estimator::Posterior) == Method::Sampled,
+                "inputs that neither are Gaussian nor commute have no exact error",
+            ),
+            (self.estimators.contains(&Estimator::EmpiricalBayes), "empirical Bayes has no exact error"),
+            (self.gap, "the generalization gap has no formula"),
+        ];
+        for (is_sampled, reason) in sampled {
+            require!(
+                !is_sampled || self.replicates > 0,
+                "replicates",
+                "{reason}; give some, such as replicates = 100"
+            );
         }
+        self.check_draws(
+            size.columns,
+            sizes.iter().map(|&n| n as f64).sum(),
+            self.replicates * self.compared().len(),
+        )?;
+        let curves = self.compared().len() * self.tests.len().max(1);
+        check_memory("keeping these replicates", 8.0 * (curves * sizes.len() * self.replicates) as f64)
     }
 
-    /// The sampling that is asked for, unless the inputs rule the shortcut out.
-    fn route(&self) -> Sampling {
-        let shortcut = self.operator.is_matrix() || (self.commuting && self.law == Law::Gaussian);
-        if shortcut { self.sampling } else { Sampling::Plain }
-    }
-
-    /// Refuses to draw `samples` inputs for each replicate if that would take days.
-    pub(super) fn check_draws(&self, modes: usize, samples: f64, replicates: usize) -> Result<()> {
-        let draws = modes as f64 * samples * replicates as f64;
-        require!(
-            draws <= limits::DRAWS || (self.route() == Sampling::Fast && self.law == Law::Gaussian),
-            "replicates",
-            "plain sampling would draw {draws:.1e} inputs, past the limit of {:e}; use fewer \
-             replicates or smaller sample sizes",
-            limits::DRAWS
-        );
-        Ok(())
-    }
-
-    /// For each N, a point for each test measure.
-    fn points(&self, problem: &Problem, sizes: &[u64], progress: &Progress) -> Result<Vec<Vec<Point>>> {
-        let (expectation, forecast) = match problem {
-            Problem::Diagonal(problem) => (problem.expectation().ok(), None),
-            Problem::Matrix(_) => (None, Some(problem.forecast(self, sizes[sizes.len() - 1])?)),
-        };
+    /// The readings at each N.
+    fn all_readings(
+        &self,
+        problem: &Problem,
+        sizes: &[u64],
+        progress: &Progress,
+    ) -> Result<Vec<Vec<Reading>>> {
+        let largest = sizes[sizes.len() - 1];
+        let steady = (self.is_steady() && self.modes_growth == 0.0).then(|| problem.prepare(largest));
         let at = |&n: &u64| {
-            let quieter = (self.noise_decay > 0.0).then(|| problem.with_noise_scaled(self.noise_factor(n)));
-            let own = if let Some(Problem::Diagonal(problem)) = &quieter {
-                problem.expectation().ok()
+            let readings = if let Some(prepared) = &steady {
+                self.readings(problem, prepared, n)
             } else {
-                None
+                let grown = self.modes.filter(|_| self.modes_growth > 0.0).map(|modes| {
+                    let modes =
+                        (modes as f64 * (n as f64 / largest as f64).powf(self.modes_growth)).ceil() as usize;
+                    self.problem_on(&Modes::all(modes), modes)
+                });
+                let own = self.adapted(grown.transpose()?.as_ref().unwrap_or(problem), n);
+                self.readings(&own, &own.prepare(n), n)
             };
-            let expectation = own.as_ref().or(expectation.as_ref());
-            let parts = expectation.map(|expectation| expectation.at(n));
-            let exact = parts.as_ref().map(|parts| parts.iter().map(Parts::mean_error).collect());
-            let expected: Option<Vec<f64>> = exact.or_else(|| forecast.as_ref().map(|forecast| forecast(n)));
-            let errors = self.sample(quieter.as_ref().unwrap_or(problem), expectation, n)?;
-            if !expected.iter().flatten().chain(errors.iter().flatten()).all(|error| error.is_finite()) {
-                return Err(Error::Numerical(format!(
-                    "the error at N = {n} overflows; use an operator and variances in units near 1"
-                )));
-            }
             progress.advance();
-            let point = |test: usize| Point {
-                n,
-                expected: expected.as_ref().map(|errors| errors[test]),
-                parts: parts.as_ref().map(|parts| parts[test]),
-                sampled: errors.as_ref().map(|errors| Summary::of(errors.column(test).to_vec())),
-            };
-            Ok((0..self.tests.len().max(1)).map(point).collect())
+            readings
         };
         // A matrix fills the threads by itself, and two sizes at once would double its memory.
         if self.operator.is_matrix() {
             sizes.iter().map(at).collect()
         } else {
-            sizes.par_iter().map(at).collect()
+            sizes.par_iter().with_max_len(1).map(at).collect()
         }
-    }
-
-    fn sample(
-        &self,
-        problem: &Problem,
-        expectation: Option<&Expectation>,
-        n: u64,
-    ) -> Result<Option<Array2<f64>>> {
-        let (replicates, seed) = (self.replicates, self.seed);
-        let errors = match (problem, self.route(), expectation) {
-            _ if replicates == 0 => return Ok(None),
-            (Problem::Diagonal(problem), Sampling::Fast, Some(whole)) => {
-                problem.fast_errors_given(whole, n, replicates, seed)
-            }
-            (Problem::Diagonal(problem), ..) => problem.plain_errors(n, replicates, seed),
-            (Problem::Matrix(problem), Sampling::Fast, _) => problem.fast_errors(n, replicates, seed),
-            (Problem::Matrix(problem), Sampling::Plain, _) => problem.plain_errors(n, replicates, seed),
-        };
-        errors.map(Some)
     }
 }

@@ -1,8 +1,7 @@
 //! What a study is made of.
 
-use crate::error::require;
-use crate::model::{Law, Operator, Values};
-use crate::{Result, limits, powers_of_two};
+use crate::model::{Estimator, Law, Operator, Values};
+use crate::{limits, powers_of_two};
 use serde::{Deserialize, Serialize};
 
 /// A simulated experiment: an operator, a prior, training inputs, noise, and measures to test on.
@@ -27,6 +26,12 @@ pub struct Study {
     pub seed: u64,
     /// J. Without it, J is chosen so that truncation moves no result by 1%.
     pub modes: Option<usize>,
+    /// With N samples the study has only J (N / N_max)^growth modes, as in Figure 4. The default is 0.
+    pub modes_growth: f64,
+    /// The estimators to compare. Without any, it is the posterior mean alone.
+    pub estimators: Vec<Estimator>,
+    /// Whether to sample the posterior mean's generalization gap (2.12) too.
+    pub gap: bool,
     /// The values of N. The default is 2⁴, …, 2¹⁴.
     pub sample_sizes: Vec<u64>,
     /// Data sets drawn for each N. With 0, the default, only the expected error is computed.
@@ -43,6 +48,8 @@ pub struct Study {
     pub prior: Values,
     /// The training inputs' variances.
     pub inputs: Values,
+    /// The name of a test measure. At each N the inputs' total power is then shared out to serve it best.
+    pub optimal_for: Option<String>,
     /// The law of their coefficients.
     pub law: Law,
     /// Whether the inputs' covariance shares the operator's eigenbasis. If not, all input variances are those of
@@ -90,6 +97,10 @@ impl Study {
             title: None,
             seed: 0,
             modes: None,
+            modes_growth: 0.0,
+            estimators: Vec::new(),
+            gap: false,
+            optimal_for: None,
             sample_sizes: powers_of_two(4..=14),
             replicates: 0,
             sampling: Sampling::Fast,
@@ -121,6 +132,26 @@ impl Study {
     /// A copy truncated at J modes.
     pub fn modes(&self, modes: usize) -> Self {
         self.with(|study| study.modes = Some(modes))
+    }
+
+    /// A copy whose number of modes grows as N^growth, up to `modes` at the largest N.
+    pub fn modes_growth(&self, growth: f64) -> Self {
+        self.with(|study| study.modes_growth = growth)
+    }
+
+    /// A copy that compares these estimators.
+    pub fn estimators(&self, estimators: impl Into<Vec<Estimator>>) -> Self {
+        self.with(|study| study.estimators = estimators.into())
+    }
+
+    /// A copy that does, or does not, sample the generalization gap.
+    pub fn gap(&self, gap: bool) -> Self {
+        self.with(|study| study.gap = gap)
+    }
+
+    /// A copy whose inputs are, at each N, the best of their power for the test measure of this name.
+    pub fn optimal_for(&self, test: &str) -> Self {
+        self.with(|study| study.optimal_for = Some(test.into()))
     }
 
     /// A copy with these values of N.
@@ -202,6 +233,22 @@ impl Study {
         }
     }
 
+    /// The estimators, with the default filled in.
+    pub(crate) fn compared(&self) -> &[Estimator] {
+        if self.estimators.is_empty() { &[Estimator::Posterior] } else { &self.estimators }
+    }
+
+    /// The place of the test measure that the inputs serve.
+    pub(super) fn optimal_test(&self) -> Option<usize> {
+        let name = self.optimal_for.as_ref()?;
+        self.test_measures().iter().position(|test| &test.name == name)
+    }
+
+    /// The sample sizes in order, each once.
+    pub(super) fn sizes(&self) -> Vec<u64> {
+        std::collections::BTreeSet::from_iter(self.sample_sizes.clone()).into_iter().collect()
+    }
+
     /// γ N^(−decay) over γ.
     pub(super) fn noise_factor(&self, n: u64) -> f64 {
         (n as f64).powf(-self.noise_decay)
@@ -209,66 +256,5 @@ impl Study {
 
     pub(super) fn mode_limit(&self) -> usize {
         if self.operator.is_matrix() || !self.commuting { limits::MATRIX_MODES } else { limits::MODES }
-    }
-
-    /// Checks the settings that are plain numbers. Sequences are checked where they are evaluated.
-    pub(super) fn check(&self) -> Result<()> {
-        let Self { sample_sizes, replicates, noise_std, noise_decay, tests, .. } = self;
-        require!(self.modes != Some(0), "modes", "0 is too few; give 1 or more, or leave the key out");
-        let (most, largest) = (limits::SAMPLE_SIZES, limits::SAMPLE_SIZE);
-        require!(
-            (1..=most).contains(&sample_sizes.len()),
-            "sample_sizes",
-            "give 1 to {most} of them, not {}",
-            sample_sizes.len()
-        );
-        for n in sample_sizes {
-            require!(
-                (1..=largest).contains(n),
-                "sample_sizes",
-                "{n} is not between 1 and the limit, {largest:e}"
-            );
-        }
-        require!(
-            *replicates <= limits::REPLICATES,
-            "replicates",
-            "{replicates} is past the limit of {}",
-            limits::REPLICATES
-        );
-        require!(
-            (1e-150..=1e150).contains(noise_std),
-            "noise.std",
-            "{noise_std} is not a positive number between 1e-150 and 1e150"
-        );
-        require!((0.0..=4.0).contains(noise_decay), "noise.decay", "{noise_decay} is not between 0 and 4");
-        require!(
-            !self.smoothness.is_some_and(f64::is_nan),
-            "operator.smoothness",
-            "it is NaN; give a number, or leave the key out"
-        );
-        require!(
-            tests.len() <= limits::TESTS,
-            "tests",
-            "{} are past the limit of {}",
-            tests.len(),
-            limits::TESTS
-        );
-        for (index, test) in tests.iter().enumerate() {
-            let fresh = !test.name.trim().is_empty()
-                && tests[..index].iter().all(|earlier| earlier.name != test.name);
-            require!(
-                fresh,
-                format!("tests.{}.name", index + 1),
-                "{:?} is empty or taken; give each test its own name",
-                test.name
-            );
-        }
-        let mixable = !self.operator.is_matrix() && !matches!(self.operator, Operator::Convolution(_));
-        require!(
-            self.commuting || mixable,
-            "inputs.commuting",
-            "only an operator with real eigenvalues can have `commuting = false`"
-        );
-        self.law.check()
     }
 }

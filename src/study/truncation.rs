@@ -5,8 +5,9 @@
 
 use super::Study;
 use super::problem::Problem;
-use crate::model::{Modes, Values};
-use crate::{Error, Result};
+use crate::model::{Estimator, Modes, Values};
+use crate::{Error, Result, diagonal};
+use ndarray::{Array1, s};
 
 /// A stated J draws a warning if it moves a result by more than this.
 const TOLERANCE: f64 = 0.01;
@@ -18,7 +19,20 @@ const AIM: f64 = 0.005;
 pub(super) struct Size {
     pub rows: usize,
     pub columns: usize,
-    pub warning: Option<String>,
+    /// Whether it moves a result by more than the tolerance.
+    pub is_short: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Size {
+    fn square(modes: usize, warning: Option<String>) -> Self {
+        Self {
+            rows: modes,
+            columns: modes,
+            is_short: warning.is_some(),
+            warnings: warning.into_iter().collect(),
+        }
+    }
 }
 
 /// A stand-in for the whole infinite problem that is cheap to evaluate.
@@ -28,74 +42,80 @@ pub(super) struct Probe {
 }
 
 impl Study {
-    /// The size for the given values of N: that of the study's tables, the stated one, or a chosen one.
+    /// The size for the given values of N: that of the study's matrices, the stated one, or a chosen one.
     pub(super) fn size(&self, sample_sizes: &[u64]) -> Result<Size> {
         self.check()?;
-        let stated = self.modes.map(|modes| (modes, modes));
-        if let (Some(table), size) = (self.tabulated_size(), stated) {
-            let (rows, columns) = size.unwrap_or(table);
+        if let Some(shape) = self.tabulated_shape() {
+            let (rows, columns) = self.modes.map_or(shape, |modes| (modes, modes));
             self.check_size(rows, columns)?;
-            let is_table = |values: &Values| values.shape().is_some();
-            let is_whole = self.operator.values().is_some_and(is_table);
-            let goes_on = !is_whole && !self.test_measures().iter().all(|test| is_table(&test.variances));
-            let warning = goes_on.then(|| {
+            self.check_lists(rows, columns)?;
+            let warning = self.operator.values().and_then(Values::shape).is_none().then(|| {
                 format!(
-                    "a list of numbers ends the study at {columns} modes, although the operator and a \
-                     test measure go on. That truncation cannot be checked, and may make errors too small \
-                     and rates too fast. Lengthen the list, with zeros if need be, until the results \
-                     settle."
+                    "the prior's matrix ends the study at {rows} × {columns} modes, although the operator goes on. \
+                     That truncation cannot be checked, and may make errors too small and rates too fast."
                 )
             });
-            return Ok(Size { rows, columns, warning });
+            return Ok(Size { rows, ..Size::square(columns, warning) });
         }
+        let (listed, largest) = (self.listed(), sample_sizes.iter().max().unwrap_or(&0));
+        self.check_size(self.modes.unwrap_or(listed), self.modes.unwrap_or(listed))?;
         if let Some(modes) = self.modes {
-            self.check_size(modes, modes)?;
+            self.check_lists(modes, modes)?;
+            // A truncation that grows is the experiment itself, and so is one that ends with the operator.
+            let own = self.operator.values().and_then(Values::shape).map(|(rows, columns)| rows * columns);
+            if self.modes_growth > 0.0 || own == Some(modes) {
+                return Ok(Size::square(modes, None));
+            }
         }
         let changes = self.changes(sample_sizes)?;
         let enough = changes.iter().rposition(|(_, change)| *change > AIM).map_or(0, |last| last + 1);
         let needed = changes.get(enough).map(|(modes, _)| *modes).filter(|&modes| modes <= self.mode_limit());
-        let largest = sample_sizes.iter().max().unwrap_or(&0);
-        let Some(modes) = self.modes else {
-            let modes = needed.ok_or_else(|| {
-                let problem = format!(
-                    "no number of modes that can be checked keeps the results for N = {largest} within 1%, because the sums \
-                     converge slowly or not at all; state `modes` to run a truncated study"
-                );
-                Error::setting("modes", problem)
-            })?;
-            self.check_size(modes, modes)?;
-            return Ok(Size { rows: modes, columns: modes, warning: None });
-        };
-        let change = changes.iter().find(|(at, _)| *at == modes).map_or(0.0, |(_, change)| *change);
-        let warning = (change > TOLERANCE).then(|| {
-            let remedy = match needed {
-                Some(needed) => format!("Use modes = {needed}, or leave the key out."),
-                None => "More modes would help, but no number that could be checked is enough.".into(),
-            };
-            let amount = if change < 10.0 { format!("about {:.0}%", 100.0 * change) } else { "more than ten times".into() };
-            format!("modes = {modes} is too few for N = {largest}: truncation moves a result by {amount}. {remedy}")
-        });
-        Ok(Size { rows: modes, columns: modes, warning })
+        let divergence = format!(
+            "no number of modes that can be checked keeps the results for N = {largest} within 1%, because the sums \
+             converge slowly or not at all"
+        );
+        match (self.modes, needed) {
+            (None, Some(modes)) => {
+                self.check_size(modes, modes)?;
+                Ok(Size { warnings: self.list_warnings(modes), ..Size::square(modes, None) })
+            }
+            (None, None) if listed > 0 => {
+                let warning =
+                    format!("{divergence}. So the study ends with its longest list, at {listed} modes.");
+                let size = Size::square(listed, Some(warning));
+                Ok(Size { warnings: [size.warnings, self.list_warnings(listed)].concat(), ..size })
+            }
+            (None, None) => {
+                Err(Error::setting("modes", format!("{divergence}; state `modes` to run a truncated study")))
+            }
+            (Some(modes), _) => {
+                let change = changes.iter().find(|(at, _)| *at == modes).map_or(0.0, |(_, change)| *change);
+                let warning = (change > TOLERANCE).then(|| {
+                    let remedy = match needed {
+                        Some(needed) => format!("Use modes = {needed}, or leave the key out."),
+                        None => "More modes would help, but no number that could be checked is enough.".into(),
+                    };
+                    let amount = if change < 10.0 { format!("about {:.0}%", 100.0 * change) } else { "more than ten times".into() };
+                    format!("modes = {modes} is too few for N = {largest}: truncation moves a result by {amount}. {remedy}")
+                });
+                Ok(Size::square(modes, warning))
+            }
+        }
     }
 
     /// The problem on thinned modes up to `last`.
     pub(super) fn probe_to(&self, last: usize) -> Result<Probe> {
-        let modes = Modes::thinned(
-            last,
-            if self.operator.is_matrix() {
-                8
-            } else if self.commuting {
-                128
-            } else {
-                32
-            },
-        );
+        let modes = match (self.operator.is_matrix(), self.commuting) {
+            (true, _) => Modes::thinned(last, 8, 0),
+            (false, true) => Modes::thinned(last, 128, self.listed()),
+            (false, false) => Modes::thinned(last, 32, self.listed()),
+        };
         Ok(Probe { problem: self.problem_on(&modes, last)?, modes })
     }
 
     /// The problem on thinned modes as far out as its formulas have values.
     pub(super) fn probe(&self) -> Result<Probe> {
-        let stated = self.modes.unwrap_or(16);
+        let stated = self.modes.unwrap_or(if self.listed() > 0 { self.listed() } else { 16 });
         let mut last = if self.mode_limit() == crate::limits::MODES {
             1 << 30
         } else {
@@ -116,15 +136,19 @@ impl Study {
         }
     }
 
-    /// For each power of two, and the stated J, the most by which truncating there moves a result.
+    /// For each power of two, the longest list and the stated J, the most by which truncating there moves a result.
     fn changes(&self, sample_sizes: &[u64]) -> Result<Vec<(usize, f64)>> {
-        let probe = self.probe()?;
+        let (probe, listed) = (self.probe()?, self.listed());
         let last = probe.modes.counts.iter().sum::<f64>() as usize;
-        let mut octaves: Vec<usize> =
-            (4..usize::BITS).map(|power| 1 << power).take_while(|&modes| modes < last).collect();
+        let mut octaves: Vec<usize> = (4..usize::BITS)
+            .map(|power| 1 << power)
+            .take_while(|&modes| modes < last)
+            .filter(|&modes| modes > listed)
+            .collect();
         octaves.push(last);
         let ends = [sample_sizes.iter().min(), sample_sizes.iter().max()].map(|n| *n.unwrap_or(&1));
-        let cuts: Vec<usize> = octaves.iter().copied().chain(self.modes).collect();
+        let cuts: Vec<usize> =
+            octaves.iter().copied().chain(self.modes).chain((listed > 0).then_some(listed)).collect();
         let results = match &probe.problem {
             Problem::Diagonal(problem) => self.typical_errors(problem, &probe.modes, &cuts, ends),
             Problem::Matrix(_) => cuts.iter().map(|&modes| self.predicted_errors(modes, ends)).collect(),
@@ -151,38 +175,57 @@ impl Study {
     /// The errors at each cut, with every mode's energy at its mean.
     fn typical_errors(
         &self,
-        problem: &crate::diagonal::Problem,
+        problem: &diagonal::Problem,
         modes: &Modes,
         cuts: &[usize],
         sizes: [u64; 2],
     ) -> Vec<Vec<f64>> {
-        let parts = problem.truth.len() / modes.len();
         let mut results = vec![Vec::new(); cuts.len()];
         for n in sizes {
-            let errors: Vec<f64> = problem
-                .with_noise_scaled(self.noise_factor(n))
-                .typical_parts(n as f64)
-                .map(|p| p.mean_error())
-                .collect();
-            for test in &problem.tests {
-                let mut sums = vec![(0.0, 0.0)];
-                for (j, error) in errors.iter().enumerate() {
-                    sums.push((sums[j].0 + test[j] * error, sums[j].1 + test[j] * problem.truth[j].powi(2)));
+            let problem = problem.with_noise_scaled(self.noise_factor(n));
+            let priors = self.stand_ins(&problem, n);
+            for (result, &cut) in results.iter_mut().zip(cuts) {
+                let places =
+                    problem.equations() as usize * modes.numbers.partition_point(|&j| j <= cut as f64);
+                let mut own = problem.first(places);
+                if let Some(test) = self.optimal_test() {
+                    own = own.with_best_inputs(n, test);
                 }
-                for (result, &cut) in results.iter_mut().zip(cuts) {
-                    let (error, norm) = sums[parts * modes.numbers.partition_point(|&j| j <= cut as f64)];
-                    result.push(error / norm);
+                let norms = Vec::from_iter(own.tests.iter().map(|test| test.dot(&own.truth.pow2())));
+                for prior in &priors {
+                    own.prior = prior.slice(s![..places]).to_owned();
+                    result.extend(own.typical_errors(n).iter().zip(&norms).map(|(error, norm)| error / norm));
                 }
             }
         }
         results
     }
 
+    /// Priors whose posterior means reach as far as the study's estimators do. The prior that knows the truth stands
+    /// for the cut-off and for empirical Bayes. Least squares has no limit to keep to.
+    fn stand_ins(&self, problem: &diagonal::Problem, n: u64) -> Vec<Array1<f64>> {
+        let priors = |estimator: &Estimator| match estimator {
+            Estimator::Posterior | Estimator::LeastSquares => vec![problem.prior.clone()],
+            Estimator::Cutoff | Estimator::EmpiricalBayes => vec![problem.truth.pow2()],
+            Estimator::Ridge => (0..problem.tests.len())
+                .map(|test| problem.with_ridge(problem.best_ridge(n, test)).prior)
+                .collect(),
+        };
+        self.compared().iter().flat_map(priors).collect()
+    }
+
     /// The predicted errors at one cut. A cut that leaves the operator no norm has none.
     fn predicted_errors(&self, modes: usize, sizes: [u64; 2]) -> Vec<f64> {
-        let errors = self
-            .probe_to(modes)
-            .and_then(|probe| Ok(sizes.map(probe.problem.forecast(self, sizes[1])?).concat()));
-        errors.unwrap_or_else(|_| vec![f64::NAN; 2 * self.tests.len().max(1)])
+        let (tests, has_cutoff) = (self.tests.len().max(1), self.estimators.contains(&Estimator::Cutoff));
+        let Ok(Probe { problem, .. }) = self.probe_to(modes) else {
+            return vec![f64::NAN; if has_cutoff { 4 } else { 2 } * tests];
+        };
+        let mut errors = sizes.map(self.forecast(&problem, sizes[1])).concat();
+        for n in sizes.into_iter().filter(|_| has_cutoff) {
+            if let Problem::Matrix(problem) = self.adapted(&problem, n) {
+                errors.extend((0..tests).map(|test| problem.best_cutoff(n, test).error));
+            }
+        }
+        errors
     }
 }

@@ -13,6 +13,13 @@ pub enum Scale {
     Log,
 }
 
+impl Scale {
+    /// Logarithmic for positive values that span a factor of 30.
+    pub(super) fn spanning(low: f64, high: f64) -> Self {
+        if low > 0.0 && high > 30.0 * low { Self::Log } else { Self::Linear }
+    }
+}
+
 /// A labelled axis.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Axis {

@@ -9,11 +9,13 @@ mod figure;
 mod fits;
 mod image;
 mod kernels;
+mod latex;
 mod notes;
 pub mod paper;
 mod raster;
 mod series;
 mod studies;
+mod sweeps;
 mod table;
 
 pub use axis::{Axis, Scale};

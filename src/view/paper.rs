@@ -1,17 +1,16 @@
 //! The paper's figures, redrawn from computed results.
 
+use super::sweeps::{RATE, rate_series, with_theory};
 use super::{Axis, Figure, Image, Mark, Panel, Scale, Series, number, traces};
 use crate::matrix::Problem;
 use crate::numerics::Summary;
 use crate::study::paper::beyond::Trace;
-use crate::study::paper::{CosineVariances, INPUT_EXPONENT, RateAtShift, Sweep, Truth};
+use crate::study::paper::{CosineVariances, INPUT_EXPONENT, RateAtShift, RatesByShift, Truth};
 use crate::theory::Exponents;
 use ndarray::{Array2, s};
 
-/// The label of an axis of rates.
-pub const RATE: &str = "rate exponent r";
 /// The label of an axis of priors.
-pub const SHIFT: &str = "prior shift z";
+const SHIFT: &str = "prior shift z";
 
 /// The symbol of a diagonal truth.
 pub fn symbol(truth: Truth) -> &'static str {
@@ -19,7 +18,7 @@ pub fn symbol(truth: Truth) -> &'static str {
 }
 
 /// The exponent of Theorem 3.5 as one of its arguments runs over a range, wherever the theorem applies.
-pub fn theory_line(name: &str, (low, high): (f64, f64), exponents: impl Fn(f64) -> Exponents) -> Series {
+fn theory_line(name: &str, (low, high): (f64, f64), exponents: impl Fn(f64) -> Exponents) -> Series {
     let xs = (0..=140).map(|step| low + (high - low) * f64::from(step) / 140.0);
     Series::new(Mark::Line, name, xs.filter_map(|x| Some((x, exponents(x).theorem_3_5().ok()?.exponent))))
 }
@@ -87,24 +86,17 @@ pub fn overlap(all: &[CosineVariances], shown: &[f64]) -> Figure {
     ])
 }
 
-/// Figure 4: the rates of the excess risk, then those of the generalization gap, at each noise level.
-pub fn sweeps(sweeps: &[Sweep]) -> Figure {
-    let panel = |what: &str, sweep: &Sweep, rates: &[RateAtShift], colour| {
-        let band = rates
-            .iter()
-            .map(|r| (r.shift, r.replicates.mean, r.replicates.sd.unwrap_or(0.0)))
-            .map(|(z, mean, sd)| (z, mean - sd, mean + sd));
-        Panel::new(
-            format!("{what}, γ = {}", number(sweep.noise_std, 3)),
-            Axis::linear(SHIFT),
-            Axis::linear(RATE).limits(-0.25, 0.9),
+/// Figures 4 and 5: the rates of the excess risk, then those of the generalization gap, at each noise level.
+pub fn sweeps(sweeps: &[RatesByShift]) -> Figure {
+    let panel = |what: &str, sweep: &RatesByShift, rates: &[RateAtShift], colour| {
+        let theory = rates.iter().map(|rate| (rate.shift, rate.theory)).collect();
+        let sampled = rates.iter().map(|rate| (rate.shift, rate.replicates)).collect();
+        let title = format!("{what}, γ = {}", number(sweep.noise_std, 3));
+        let panel = Panel::new(title, Axis::linear(SHIFT), Axis::linear(RATE).limits(-0.25, 0.9));
+        with_theory(
+            panel.with(rate_series("measured ± 1 sd", colour, theory, Vec::new(), sampled)),
+            "theory for A",
         )
-        .with([
-            Series::new(Mark::Dashed, "theory", rates.iter().map(|r| (r.shift, r.theory))),
-            Series::new(Mark::Dots, "measured ± 1 sd", rates.iter().map(|r| (r.shift, r.replicates.mean)))
-                .colour(colour)
-                .band(band),
-        ])
     };
     let risks = sweeps.iter().map(|sweep| panel("Excess risk", sweep, &sweep.excess_risk, 0));
     Figure::new(risks.chain(sweeps.iter().map(|sweep| panel("Generalization gap", sweep, &sweep.gap, 1))))

@@ -1,6 +1,7 @@
 //! Figures and tables of studies, plans and posteriors.
 
-use super::{Axis, Figure, Mark, Panel, Scale, Series, Table, number};
+use super::sweeps::Rows;
+use super::{Axis, Cell, Figure, Mark, Panel, Scale, Series, Table, number};
 use crate::diagonal::{Parts, Posterior};
 use crate::numerics::{Slope, Summary};
 use crate::row;
@@ -8,7 +9,7 @@ use crate::study::paper::beyond::Trace;
 use crate::study::{Curve, Family, Outcome, Plan};
 use ndarray::{Array1, ArrayRef1};
 
-const ERROR: &str = "relative squared error";
+pub(super) const ERROR: &str = "relative squared error";
 
 /// Learning curves: a line for the expected error, dots and a band of one standard deviation for the
 /// replicates, and the theoretical slope dashed, a little below the end of each curve.
@@ -78,7 +79,7 @@ pub fn against(
 ) -> Figure {
     let (low, high) =
         measured.iter().fold((f64::MAX, f64::MIN), |(low, high), p| (p.0.min(low), p.0.max(high)));
-    let scale = if low > 0.0 && high > 30.0 * low { Scale::Log } else { Scale::Linear };
+    let scale = Scale::spanning(low, high);
     let places = match scale {
         Scale::Log => Array1::logspace(2.0, low.log2(), high.log2(), 141),
         Scale::Linear => Array1::linspace(low, high, 141),
@@ -90,23 +91,35 @@ pub fn against(
 
 impl std::fmt::Display for Slope {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&format!("{:.4} ± {:.4}", self.rate, self.standard_error).replace('-', "−"))
+        let error = self.standard_error.is_finite().then(|| format!(" ± {:.4}", self.standard_error));
+        f.write_str(&format!("{:.4}{}", self.rate, error.unwrap_or_default()).replace('-', "−"))
     }
+}
+
+pub(super) const RATE_COLUMNS: [&str; 4] = ["theory", "expected", "Monte Carlo", "over N"];
+
+pub(super) fn rate_cells(curve: &Curve) -> Vec<Cell> {
+    let theory = curve.theory.as_ref().map_or("none".into(), ToString::to_string);
+    let window = curve
+        .expected_slope
+        .or(curve.sampled_slope)
+        .map(|slope| format!("{} to {}", size(slope.window.0), size(slope.window.1)));
+    let [expected, sampled] =
+        [curve.expected_slope, curve.sampled_slope].map(|slope| slope.map(|slope| slope.to_string()));
+    row![theory, expected, sampled, window]
 }
 
 /// The theoretical and the measured exponents of curves. `first` heads the column of their names.
 pub fn rates_table(first: &str, curves: &[Curve]) -> Table {
-    let row = |curve: &Curve| {
-        let theory = curve.theory.as_ref().map_or("none".into(), ToString::to_string);
-        let window = curve
-            .expected_slope
-            .or(curve.sampled_slope)
-            .map(|slope| format!("{} to {}", size(slope.window.0), size(slope.window.1)));
-        let [expected, sampled] =
-            [curve.expected_slope, curve.sampled_slope].map(|slope| slope.map(|slope| slope.to_string()));
-        row![&*curve.name, theory, expected, sampled, window]
-    };
-    Table::new(&[first, "theory", "expected", "Monte Carlo", "over N"], curves.iter().map(row))
+    let rows = curves.iter().map(|curve| [row![&*curve.name], rate_cells(curve)].concat());
+    Table::new(&[&[first], &RATE_COLUMNS[..]].concat(), rows)
+}
+
+/// The gap is no relative error.
+pub(super) fn label_gap(panel: &mut Panel) {
+    if panel.title.to_lowercase().starts_with(Curve::GAP) {
+        panel.y.label = "mean absolute gap".into();
+    }
 }
 
 fn size(n: f64) -> String {
@@ -114,9 +127,53 @@ fn size(n: f64) -> String {
 }
 
 impl Outcome {
+    /// What tells one of the curves from the others.
+    pub fn label(&self, curve: &Curve) -> String {
+        match (self.study.estimators.len(), self.study.tests.len()) {
+            _ if curve.name == Curve::GAP => curve.name.clone(),
+            (0, _) => curve.name.clone(),
+            (_, 0) => curve.estimator.to_string(),
+            _ => format!("{}, {}", curve.estimator, curve.name),
+        }
+    }
+
+    /// The curves that belong in one panel: its title, and each one's place among all curves, with its legend.
+    /// Estimators are compared under one test measure, and the gap stands alone.
+    pub(super) fn groups(&self) -> Vec<(String, Vec<(usize, String)>)> {
+        let (tests, curves) = (self.study.tests.len().max(1), || self.curves.iter().enumerate());
+        let under = |test: usize| {
+            let own =
+                curves().skip(test).step_by(tests).map(|(place, curve)| (place, curve.estimator.to_string()));
+            (format!("Test measure: {}", self.curves[test].name), own.collect())
+        };
+        let mut groups = match self.study.estimators.first().filter(|_| self.curves.len() == tests) {
+            None if self.curves.len() > tests => (0..tests).map(under).collect(),
+            only => {
+                let title =
+                    only.map_or("Test error".into(), |estimator| format!("Test error of {estimator}"));
+                vec![(title, curves().map(|(place, curve)| (place, curve.name.clone())).collect())]
+            }
+        };
+        groups.extend(
+            self.gap
+                .as_ref()
+                .map(|_| ("Generalization gap".into(), vec![(self.curves.len(), "posterior".into())])),
+        );
+        groups
+    }
+
     /// The learning curves.
     pub fn figure(&self) -> Figure {
-        learning_curves("Learning curves", &self.curves).into()
+        let all = Vec::from_iter(self.all_curves());
+        Figure::new(self.groups().into_iter().map(|(title, places)| {
+            let curves = places.into_iter().map(|(place, name)| Curve { name, ..all[place].clone() });
+            let mut panel = learning_curves(
+                if all.len() == self.study.tests.len().max(1) { "Learning curves" } else { &title },
+                &Vec::from_iter(curves),
+            );
+            label_gap(&mut panel);
+            panel
+        }))
     }
 
     /// The bias, the variance and the spread under the first test measure. A matrix has no such parts.
@@ -134,18 +191,13 @@ impl Outcome {
 
     /// The rates.
     pub fn table(&self) -> Table {
-        rates_table("test", &self.curves)
+        Rows(&[], vec![(&[], self)]).rates()
     }
 
-    /// Every point of every curve.
+    /// Every point of every curve, with the setting of an estimator that has one.
     pub fn points_table(&self) -> Table {
-        let rows = self.curves.iter().flat_map(|curve| {
-            curve.points.iter().map(|point| {
-                let (mean, sd) = (point.sampled.map(|s| s.mean), point.sampled.and_then(|s| s.sd));
-                row![&*curve.name, point.n, point.expected, mean, sd, self.study.replicates as u64]
-            })
-        });
-        Table::new(&["test", "n", "expected", "mean", "sd", "replicates"], rows)
+        Rows(&[], vec![(&[], self)])
+            .points(self.curves.iter().any(|curve| !curve.points[0].setting.is_empty()))
     }
 
     /// Shows the learning curves in a notebook, after any warnings.
@@ -175,26 +227,18 @@ impl Family {
 impl Plan {
     /// The sample sizes needed, as the study is and with each improvement.
     pub fn table(&self) -> Table {
-        let shown = |n: Option<u64>| n.map_or("never".into(), super::Cell::from);
+        let shown = |n: Option<u64>| n.map_or("never".into(), Cell::from);
         let rows = self.tests.iter().map(|test| {
-            row![
-                &*test.name,
-                shown(test.answer.n),
-                shown(test.half_noise),
-                shown(test.rougher_inputs),
-                shown(test.better_prior)
-            ]
+            let needed = [test.answer.n, test.half_noise, test.rougher_inputs, test.better_prior];
+            row![&*test.name]
+                .into_iter()
+                .chain(needed.into_iter().chain(test.best_inputs).map(shown))
+                .collect()
         });
-        Table::new(
-            &[
-                "test",
-                &format!("N for {}", number(self.error, 3)),
-                "half the noise",
-                "rougher inputs",
-                "best prior",
-            ],
-            rows,
-        )
+        let target = format!("N for {}", number(self.error, 3));
+        let mut columns = vec!["test", &target, "half the noise", "rougher inputs", "best prior"];
+        columns.extend(self.tests[0].best_inputs.map(|_| "best inputs"));
+        Table::new(&columns, rows)
     }
 
     /// Shows the table in a notebook.

@@ -85,12 +85,12 @@ impl Table {
     }
 
     /// The header and the rows as people read them.
-    fn lines(&self) -> impl Iterator<Item = Vec<String>> {
+    pub(super) fn lines(&self) -> impl Iterator<Item = Vec<String>> {
         std::iter::once(self.columns.clone())
             .chain(self.rows.iter().map(|row| row.iter().map(Cell::shown).collect()))
     }
 
-    fn is_numeric(&self, column: usize) -> bool {
+    pub(super) fn is_numeric(&self, column: usize) -> bool {
         self.rows.iter().all(|row| row.get(column).is_none_or(Cell::reads_as_number))
     }
 

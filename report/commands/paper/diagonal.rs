@@ -163,40 +163,7 @@ fn sweeps(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
     let sweeps = paper::figure_4(seed)?;
     progress.advance();
     report.figure("sweeps", figures::sweeps(&sweeps));
-    let rows = sweeps.iter().flat_map(|sweep| {
-        [("excess-risk", &sweep.excess_risk), ("gap", &sweep.gap)].into_iter().flat_map(
-            move |(quantity, rates)| {
-                rates.iter().map(move |r| {
-                    row![
-                        quantity,
-                        sweep.noise_std,
-                        r.shift,
-                        r.theory,
-                        r.of_mean.rate,
-                        r.of_mean.standard_error,
-                        r.replicates.mean,
-                        r.replicates.sd
-                    ]
-                })
-            },
-        )
-    });
-    report.data(
-        "sweeps",
-        Table::new(
-            &[
-                "quantity",
-                "noise_std",
-                "z",
-                "theory",
-                "slope_of_mean",
-                "slope_of_mean_se",
-                "mean_slope",
-                "sd_of_slopes",
-            ],
-            rows,
-        ),
-    );
+    report.data("sweeps", super::sweep_table(&sweeps));
     let [quiet, loud] = &sweeps;
     let largest = |distances: &mut dyn Iterator<Item = f64>| distances.map(f64::abs).fold(0.0, f64::max);
     let top = &loud.excess_risk[loud.excess_risk.len() - 1];

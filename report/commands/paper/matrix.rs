@@ -2,16 +2,14 @@
 
 use crate::page::Report;
 use oplearn::numerics::Progress;
-use oplearn::study::paper::{SHIFTS, TESTS, Truth, beyond};
+use oplearn::study::paper::{self, RateAtShift, SHIFTS, TESTS, Truth, beyond};
 use oplearn::study::{Outcome, Point};
-use oplearn::view::paper::{self as figures, RATE, SHIFT, theory_line};
-use oplearn::view::{Axis, Cell, Figure, Mark, Panel, Series, Table, learning_curves, number};
+use oplearn::view::paper as figures;
+use oplearn::view::{Cell, Figure, Table, learning_curves, number};
 use oplearn::{Result, row, stream};
 use serde_json::json;
 
-/// Figure 5 has these shifts besides the usual three.
-const MORE_SHIFTS: [f64; 4] = [-0.375, 0.375, 1.125, 1.5];
-pub const STEPS: usize = 3 * SHIFTS.len() + MORE_SHIFTS.len() + 2;
+pub const STEPS: usize = 3 * SHIFTS.len() + 3;
 const NAMES: [&str; 3] = ["Elliptic", "Identity", "Inverse elliptic"];
 /// The prediction is held against the samples from this N on.
 const TRUSTED_FROM: u64 = 128;
@@ -45,13 +43,10 @@ pub fn add(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
         progress.advance();
         Ok((truth, shift, outcome))
     };
-    let cases = usual
-        .chain(MORE_SHIFTS.map(|shift| (Truth::Unbounded, shift)))
-        .enumerate()
-        .map(run)
-        .collect::<Result<Vec<_>>>()?;
-    curves(report, &cases[..9]);
-    against_shift(report, &cases);
+    let cases = usual.enumerate().map(run).collect::<Result<Vec<_>>>()?;
+    curves(report, &cases);
+    against_shift(report, seed)?;
+    progress.advance();
     super::add_family(report, "control", "The identity: two bases, two priors", &beyond::output_bases()?);
     progress.advance();
 
@@ -138,28 +133,18 @@ fn curves(report: &mut Report, cases: &[(Truth, f64, Outcome)]) {
 }
 
 /// Figure 5.
-fn against_shift(report: &mut Report, cases: &[(Truth, f64, Outcome)]) {
-    let mut elliptic: Vec<_> = cases.iter().filter(|case| case.0 == Truth::Unbounded).collect();
-    elliptic.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let range = (elliptic[0].1, elliptic[elliptic.len() - 1].1);
-    let panels = TESTS.iter().enumerate().map(|(test, &(name, exponent))| {
-        let theory = theory_line("diagonal theory", range, |shift| {
-            Truth::Unbounded.exponents(shift).tested_on(exponent)
-        });
-        let sampled = elliptic
-            .iter()
-            .filter_map(|(_, shift, outcome)| Some((*shift, outcome.curves[test].sampled_slope?.rate)));
-        Panel::new(format!("Test measure: {name}"), Axis::linear(SHIFT), Axis::linear(RATE).limits(0.0, 1.05))
-            .with([
-                Series { mark: Mark::Dashed, ..theory },
-                Series::new(
-                    Mark::Line,
-                    "predicted",
-                    elliptic.iter().map(|(_, shift, outcome)| (*shift, outcome.curves[test].rate())),
-                )
-                .colour(0),
-                Series::new(Mark::Dots, "Monte Carlo", sampled).colour(1),
-            ])
-    });
-    report.figure("matrix-rates", Figure::new(panels));
+fn against_shift(report: &mut Report, seed: u64) -> Result<()> {
+    let sweeps = paper::figure_5(seed)?;
+    report.figure("matrix-rates", figures::sweeps(&sweeps));
+    report.data("matrix_sweeps", super::sweep_table(&sweeps));
+    let [quiet, loud] = &sweeps;
+    let ends = |rates: &[RateAtShift]| {
+        [&rates[0], &rates[rates.len() - 1]]
+            .map(|rate| json!({ "shift": rate.shift, "rate": rate.of_mean.rate }))
+    };
+    let quiet_gap = quiet.gap.iter().map(|rate| (rate.of_mean.rate - 0.5).abs()).fold(0.0, f64::max);
+    report.fact("matrix_sweeps", json!({
+        "quiet_risk": ends(&quiet.excess_risk), "loud_risk": ends(&loud.excess_risk), "quiet_gap": quiet_gap, "loud_gap": ends(&loud.gap),
+    }));
+    Ok(())
 }

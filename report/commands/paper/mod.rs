@@ -11,6 +11,7 @@ use oplearn::Result;
 use oplearn::numerics::Progress;
 use oplearn::row;
 use oplearn::study::Family;
+use oplearn::study::paper::{RateAtShift, RatesByShift};
 use oplearn::view::Table;
 use serde_json::json;
 
@@ -56,4 +57,36 @@ fn add_family(report: &mut Report, name: &str, title: &str, family: &Family) {
         })
     });
     report.data(name, Table::new(&["variant", "n", "expected", "mean", "sd"], points));
+}
+
+/// The numbers of Figure 4 or 5.
+fn sweep_table(sweeps: &[RatesByShift]) -> Table {
+    let columns = [
+        "quantity",
+        "noise_std",
+        "z",
+        "theory",
+        "slope_of_mean",
+        "slope_of_mean_se",
+        "mean_slope",
+        "sd_of_slopes",
+    ];
+    let mut table = Table::new(&columns, []);
+    for sweep in sweeps {
+        for (quantity, rates) in [("excess-risk", &sweep.excess_risk), ("gap", &sweep.gap)] {
+            table.rows.extend(rates.iter().map(|RateAtShift { shift, theory, of_mean, replicates }| {
+                row![
+                    quantity,
+                    sweep.noise_std,
+                    *shift,
+                    *theory,
+                    of_mean.rate,
+                    of_mean.standard_error,
+                    replicates.mean,
+                    replicates.sd
+                ]
+            }));
+        }
+    }
+    table
 }

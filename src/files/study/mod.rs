@@ -1,15 +1,17 @@
 //! Study files. `docs/study-file.md` describes each key.
 
 mod operator;
+mod sweep;
 mod values;
 
 use super::bytes;
-use crate::model::Law;
+use crate::model::{Estimator, Law};
 use crate::study::{Sampling, TestMeasure};
-use crate::{Error, Result, Study, limits};
+use crate::{Error, Result, Study, Sweep, limits};
 use operator::OperatorTable;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
+use sweep::Template;
 use toml::de::{DeTable, DeValue};
 use values::{Loader, Source};
 
@@ -20,6 +22,12 @@ struct Document {
     #[serde(default)]
     seed: u64,
     modes: Option<usize>,
+    #[serde(default)]
+    modes_growth: f64,
+    #[serde(default)]
+    estimators: Vec<Estimator>,
+    #[serde(default)]
+    gap: bool,
     sample_sizes: Option<Vec<Count>>,
     #[serde(default)]
     replicates: usize,
@@ -32,6 +40,9 @@ struct Document {
     noise: Noise,
     #[serde(default)]
     tests: Vec<Test>,
+    /// [`Template`] has read it already.
+    #[serde(rename = "sweep")]
+    _sweep: Option<serde::de::IgnoredAny>,
 }
 
 /// A whole number, which may be written as 1e6.
@@ -63,6 +74,7 @@ struct Inputs {
     #[serde(default)]
     law: Law,
     commuting: Option<bool>,
+    optimal_for: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -84,8 +96,10 @@ struct Test {
 /// A study, and the files that it came from.
 #[derive(Debug, Clone)]
 pub struct StudyFile {
-    /// The settings. Their values are checked when the study runs.
+    /// The settings, at the first values of a sweep. They are checked when the study runs.
     pub study: Study,
+    /// The study for each value in `[sweep]`. Without that table, it has the one study and no names.
+    pub sweep: Sweep,
     /// The study file, then each file of numbers that it names.
     pub sources: Vec<PathBuf>,
     /// What was read from each file of numbers.
@@ -101,23 +115,28 @@ impl StudyFile {
             .0
             .replace("\r\n", "\n")
             .replace('\r', "\n");
-        let document: Document = toml::from_str(&text).map_err(|error| {
+        let refuse = |text: &str, error: toml::de::Error| {
             let message = error
                 .message()
                 .replace("unknown field", "unknown key")
                 .replace("missing field", "missing key");
             match error.span().filter(|span| !span.is_empty() || span.start > 0) {
-                Some(span) => Error::at_line(path, line_of(&text, span.start), message),
+                Some(span) => Error::at_line(path, line_of(text, span.start), message),
                 None => Error::file(path, message),
             }
-        })?;
-        let mut loader = Loader {
-            folder: path.parent().unwrap_or(Path::new("")),
-            sources: vec![path.into()],
-            notes: Vec::new(),
         };
-        let study = document.study(&mut loader).map_err(|error| locate(error, path, &text))?;
-        Ok(Self { study, sources: loader.sources, notes: loader.notes, text })
+        let root = DeTable::parse(&text).map_err(|error| refuse(&text, error))?;
+        let mut loader = Loader::new(path);
+        let sweep = Template::new(&text, root.get_ref()).and_then(|template| {
+            let axes = Vec::from_iter(template.axes.iter().map(|(name, values)| (&**name, &**values)));
+            Sweep::grid(&axes, |values| {
+                let own = template.filled(values)?;
+                toml::from_str::<Document>(&own).map_err(|error| refuse(&own, error))?.study(&mut loader)
+            })
+        });
+        let sweep = sweep.map_err(|error| locate(error, path, &text))?;
+        let study = sweep.members()[0].1.clone();
+        Ok(Self { study, sweep, sources: loader.sources, notes: loader.notes, text })
     }
 
     /// Adds the file and the line to an error in one of the study's settings.
@@ -144,6 +163,10 @@ impl Document {
             title: self.title,
             seed: self.seed,
             modes: self.modes,
+            modes_growth: self.modes_growth,
+            estimators: self.estimators,
+            gap: self.gap,
+            optimal_for: self.inputs.optimal_for,
             sample_sizes: self
                 .sample_sizes
                 .map_or(defaults.sample_sizes.clone(), |sizes| sizes.iter().map(|size| size.0).collect()),

@@ -7,6 +7,7 @@ use crate::model::Values;
 use crate::{Error, Result};
 use ndarray::Axis;
 use serde::Deserialize;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 /// A formula, a number, a list of numbers, or a table with the keys below.
@@ -58,12 +59,20 @@ const FORMS: &str =
 
 /// Reads the files that a study names, and remembers them.
 pub(super) struct Loader<'a> {
-    pub folder: &'a Path,
+    folder: &'a Path,
     pub sources: Vec<PathBuf>,
     pub notes: Vec<String>,
+    /// The file of each key, which all studies of a sweep share.
+    tables: HashMap<String, Values>,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
+    /// For the study file at `path`.
+    pub fn new(path: &'a Path) -> Self {
+        let folder = path.parent().unwrap_or(Path::new(""));
+        Self { folder, sources: vec![path.into()], notes: Vec::new(), tables: HashMap::new() }
+    }
+
     pub fn load(&mut self, key: &str, source: Source) -> Result<Values> {
         let refuse = |error: toml::de::Error| {
             Error::setting(key, format!("{}; {FORMS}", error.message().replace("field", "key")))
@@ -98,6 +107,9 @@ impl Loader<'_> {
     }
 
     fn table(&mut self, key: &str, file: &Path, options: Options) -> Result<Values> {
+        if let Some(table) = self.tables.get(key) {
+            return Ok(table.clone());
+        }
         let path = self.folder.join(file);
         let data = options.read_in(&path, Context::Matrix).map_err(|error| match error {
             Error::Questions(questions) => Error::setting(key, Question::list(&questions, in_keys)),
@@ -109,6 +121,8 @@ impl Loader<'_> {
         require!(values.ndim() == 2, key, "{source} has {} axes; give a sequence or a matrix", values.ndim());
         self.notes.push(format!("{source}: {} × {} values{margins}", values.shape()[0], values.shape()[1]));
         self.sources.push(array_path(&path).0.into());
-        Ok(Values::Table { source, numbers: values.into_dimensionality().expect("two axes").into() })
+        let table = Values::Table { source, numbers: values.into_dimensionality().expect("two axes").into() };
+        self.tables.insert(key.into(), table.clone());
+        Ok(table)
     }
 }

@@ -2,9 +2,11 @@
 
 pub mod beyond;
 mod overlap;
-mod sweep;
+mod shifts;
 mod tables;
 
 pub use overlap::{CosineVariances, OVERLAP_EXPONENTS, cosine_variances};
-pub use sweep::{RateAtShift, SWEEP_MODES, SWEEP_WINDOW, Sweep, figure_4, sweep};
+pub use shifts::{
+    NOISE_LEVELS, RateAtShift, RatesByShift, SWEEP_MODES, SWEEP_WINDOW, figure_4, figure_5, sweep,
+};
 pub use tables::{INPUT_EXPONENT, SHIFTS, TESTS, Truth};

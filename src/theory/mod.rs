@@ -11,6 +11,8 @@
 //! # Ok::<(), oplearn::theory::NoRate>(())
 //! ```
 
+mod extensions;
+
 use serde::Serialize;
 
 /// Exponents closer than this are equal, so that 0.1 + 0.5 is on the boundary at 0.6.
@@ -41,6 +43,18 @@ pub enum Claim {
     UpperBound,
     /// The error falls at most this fast.
     LowerBound,
+    /// The order follows from balancing bias and variance as the paper does, but is no theorem of it.
+    Extension,
+}
+
+/// A factor beside the power of N that changes more slowly than any power.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Factor {
+    /// S(J_N)² of Theorem 3.5, for eigenvalues with a slowly varying factor S.
+    SlowlyVarying,
+    /// τ_N of Theorem 3.4, which tends to zero as slowly as one likes.
+    Vanishing,
 }
 
 /// The order N^(−exponent), possibly times log N.
@@ -52,6 +66,8 @@ pub struct Rate {
     pub logarithm: bool,
     /// Whether the order is exact or a bound.
     pub claim: Claim,
+    /// A further factor, without which the claim does not hold.
+    pub factor: Option<Factor>,
 }
 
 /// Why no rate is claimed: the hypothesis that fails.
@@ -112,7 +128,7 @@ impl Exponents {
         self.check()?;
         let shortfall = self.whitened() + 0.5 - self.test_inputs;
         let exponent = if shortfall > TIE { 1.0 - shortfall / (self.whitened() + self.prior) } else { 1.0 };
-        Ok(Rate { exponent, logarithm: shortfall.abs() <= TIE, claim: Claim::Sharp })
+        Ok(Rate { logarithm: shortfall.abs() <= TIE, ..Rate::sharp(exponent) })
     }
 
     /// The exponent (α′ + s) / (α + p) of the squared bias. The bias itself never falls faster than N⁻².
@@ -140,16 +156,49 @@ impl Exponents {
         Ok(Rate { claim: Claim::UpperBound, ..slower })
     }
 
-    /// Theorem 3.4: the lower bound ρ_N. For the posterior mean it holds up to a factor that vanishes
-    /// arbitrarily slowly. Its other term depends on the truth: see [`crate::diagonal::Problem::tail_term`].
-    pub fn theorem_3_4(&self) -> Result<Rate, NoRate> {
-        Ok(Rate { claim: Claim::LowerBound, ..self.rho()? })
+    /// (3.6): the order of the worst error over a ball of Hˢ. See [`crate::diagonal::Problem::worst_case`].
+    /// For the posterior mean, its lower bound carries τ_N where ρ_N leads.
+    pub fn worst_case(&self) -> Result<Rate, NoRate> {
+        Ok(Rate { claim: Claim::Sharp, ..self.theorem_3_3()? })
     }
 
-    /// Theorem 3.5: the exact order for eigenvalues j^(−1/2−s) S(j). A slowly varying S multiplies
-    /// the bias by S(J_N)², and leaves the exponent as it is.
+    /// (3.6) under the matching prior: (2α + 2s) / (1 + 2α + 2s), which no estimator beats over a ball of Hˢ.
+    /// The paper cites that for tests on the training measure only.
+    pub fn minimax(&self) -> Result<Rate, NoRate> {
+        needs(self.test_inputs == self.inputs && self.noise == 0.0, || {
+            "the minimax rate is stated for α′ = α and white noise".into()
+        })?;
+        self.matched().worst_case()
+    }
+
+    /// The same under the matching prior, p = s + 1/2.
+    pub fn matched(self) -> Self {
+        Self { prior: self.truth + 0.5, ..self }
+    }
+
+    /// Theorem 3.4: the lower bound τ_N ρ_N for the posterior mean; a posterior draw needs no τ_N.
+    /// Its other term depends on the truth: see [`crate::diagonal::Problem::tail_term`].
+    pub fn theorem_3_4(&self) -> Result<Rate, NoRate> {
+        Ok(Rate { claim: Claim::LowerBound, factor: Some(Factor::Vanishing), ..self.rho()? })
+    }
+
+    /// Theorem 3.5: the exact order of a posterior draw's error, for eigenvalues j^(−1/2−s) S(j). A slowly varying S
+    /// multiplies the bias by S(J_N)². The posterior mean has the same order, except that its lower bound carries
+    /// τ_N where ρ_N leads.
     pub fn theorem_3_5(&self) -> Result<Rate, NoRate> {
         Ok(Rate { claim: Claim::Sharp, ..self.theorem_3_3()? })
+    }
+
+    /// Which of the two terms of Theorem 3.5 falls more slowly: the bias's power of N (`Greater`), or ρ_N (`Less`).
+    pub fn bias_against_variance(&self) -> Result<std::cmp::Ordering, NoRate> {
+        let lead = self.rho()?.exponent - self.bias_exponent()?;
+        Ok(if lead.abs() <= TIE { std::cmp::Ordering::Equal } else { lead.total_cmp(&0.0) })
+    }
+
+    /// (3.11) of Theorem 3.9: for all sub-Gaussian designs but an exponentially small share, the error given the design
+    /// is at least of the order ρ_N, without τ_N. [`crate::diagonal::Problem::lower_bound`] adds the other term.
+    pub fn theorem_3_9_lower(&self) -> Result<Rate, NoRate> {
+        Ok(Rate { claim: Claim::LowerBound, ..self.rho()? })
     }
 
     /// Corollary 3.10: the upper bound (3.12) on the expected excess risk.
@@ -166,7 +215,7 @@ impl Exponents {
     pub fn theorem_3_11(&self) -> Result<Rate, NoRate> {
         let rho = self.corollary_3_10_lower()?;
         needs(self.noise == 0.0, || "Theorem 3.11 needs white noise".into())?;
-        Ok(Rate { exponent: rho.exponent.min(0.5), logarithm: false, claim: Claim::UpperBound })
+        Ok(Rate { claim: Claim::UpperBound, ..Rate::sharp(rho.exponent.min(0.5)) })
     }
 
     /// Theorem 3.11: the lower bound (3.15).
@@ -182,23 +231,24 @@ impl Exponents {
 }
 
 impl Rate {
+    fn sharp(exponent: f64) -> Self {
+        Self { exponent, logarithm: false, claim: Claim::Sharp, factor: None }
+    }
+
     /// The order at N, without a constant.
     pub fn at(&self, n: f64) -> f64 {
         n.powf(-self.exponent) * if self.logarithm { n.ln() } else { 1.0 }
-    }
-
-    /// The rate when the noise shrinks as γ N^(−decay). Only N / γ² enters the error, so N becomes N^(1 + 2 decay).
-    pub fn with_shrinking_noise(self, decay: f64) -> Self {
-        Self { exponent: self.exponent * (1.0 + 2.0 * decay), ..self }
     }
 }
 
 impl std::fmt::Display for Rate {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let claim = match self.claim {
-            Claim::Sharp => "sharp",
-            Claim::UpperBound => "upper bound",
-            Claim::LowerBound => "lower bound",
+        let claim = ["sharp", "upper bound", "lower bound", "not in the paper"][self.claim as usize];
+        let claim = match (self.claim, self.factor) {
+            (_, None) => claim.into(),
+            (Claim::Sharp, Some(Factor::SlowlyVarying)) => "up to a slowly varying factor".into(),
+            (_, Some(Factor::SlowlyVarying)) => format!("{claim}, up to a slowly varying factor"),
+            (_, Some(Factor::Vanishing)) => format!("{claim}, up to τ_N"),
         };
         write!(f, "{:.3}{} ({claim})", self.exponent, if self.logarithm { ", with log N" } else { "" })
     }

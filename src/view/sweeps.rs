@@ -1,0 +1,238 @@
+//! Figures and tables of sweeps. A single study is a sweep over no names, and has the same tables.
+
+use super::studies::{ERROR, RATE_COLUMNS, rate_cells};
+use super::{Axis, Cell, Figure, Mark, Panel, Scale, Series, Table, learning_curves, number};
+use crate::numerics::Summary;
+use crate::row;
+use crate::study::{Curve, Member, Outcome, Point, Swept, assignment};
+
+/// The label of an axis of rates.
+pub(super) const RATE: &str = "rate exponent r";
+/// A panel has no more learning curves than there are colours.
+const CURVES: usize = 6;
+
+/// Studies with the values of their swept names.
+pub(super) struct Rows<'a>(pub &'a [String], pub Vec<(&'a [f64], &'a Outcome)>);
+
+impl Rows<'_> {
+    /// A table whose rows start with the swept values and the curve's name, and end with its `cells`.
+    fn table(
+        &self,
+        by_estimator: bool,
+        columns: &[&str],
+        cells: impl Fn(&Outcome, &Curve) -> Vec<Vec<Cell>>,
+    ) -> Table {
+        let by_estimator =
+            by_estimator || self.1.iter().any(|(_, outcome)| !outcome.study.estimators.is_empty());
+        let keys =
+            self.0.iter().map(String::as_str).chain(by_estimator.then_some("estimator")).chain(["test"]);
+        let mut table = Table::new(&Vec::from_iter(keys.chain(columns.iter().copied())), []);
+        for &(values, outcome) in &self.1 {
+            for curve in outcome.all_curves() {
+                let mut start = Vec::from_iter(values.iter().map(|&value| Cell::from(value)));
+                start.extend(by_estimator.then(|| curve.estimator.to_string().into()));
+                start.push((*curve.name).into());
+                table
+                    .rows
+                    .extend(cells(outcome, curve).into_iter().map(|rest| [start.clone(), rest].concat()));
+            }
+        }
+        table
+    }
+
+    /// For people. A swept value keeps the digits that tell it from its neighbours.
+    pub fn rates(&self) -> Table {
+        let mut table = self.table(false, &RATE_COLUMNS, |_, curve| vec![rate_cells(curve)]);
+        for cell in table.rows.iter_mut().flat_map(|row| &mut row[..self.0.len()]) {
+            if let Cell::Number(value) = *cell {
+                *cell = number(value, 8).into();
+            }
+        }
+        table
+    }
+
+    pub fn points(&self, with_settings: bool) -> Table {
+        let columns = ["n", "expected", "mean", "sd", "replicates", "setting"];
+        let width = columns.len() - usize::from(!with_settings);
+        self.table(false, &columns[..width], |outcome, curve| {
+            let cells = |point: &Point| {
+                let (mean, sd) = (point.sampled.map(|s| s.mean), point.sampled.and_then(|s| s.sd));
+                let named = |(name, value): (&&str, &f64)| {
+                    format!(
+                        "{} {}",
+                        name.replace('_', " "),
+                        number(*value, if value.fract() == 0.0 { 5 } else { 3 })
+                    )
+                };
+                let setting = Vec::from_iter(point.setting.iter().map(named)).join(", ");
+                row![point.n, point.expected, mean, sd, outcome.study.replicates as u64, setting][..width]
+                    .to_vec()
+            };
+            curve.points.iter().map(cells).collect()
+        })
+    }
+}
+
+/// A rate against a swept value: the theory dashed, the expected error's slope as a line, and the mean slope of single
+/// replicates as dots, in a band of one standard deviation.
+pub(super) fn rate_series(
+    name: &str,
+    colour: usize,
+    theory: Vec<(f64, f64)>,
+    expected: Vec<(f64, f64)>,
+    sampled: Vec<(f64, Summary)>,
+) -> [Series; 3] {
+    let band = sampled
+        .iter()
+        .map(|(x, rate)| (*x, rate.mean - rate.sd.unwrap_or(0.0), rate.mean + rate.sd.unwrap_or(0.0)));
+    let (line_name, dots_name) = if sampled.is_empty() { (name, "") } else { ("", name) };
+    [
+        Series::new(Mark::Line, line_name, expected).colour(colour),
+        Series::new(Mark::Dots, dots_name, sampled.iter().map(|(x, rate)| (*x, rate.mean)))
+            .colour(colour)
+            .band(band),
+        Series::new(Mark::Dashed, "", theory).colour(colour),
+    ]
+}
+
+/// Adds the legend's entry for the dashed lines, if there are any.
+pub(super) fn with_theory(panel: Panel, name: &str) -> Panel {
+    let has_theory = panel
+        .series
+        .iter()
+        .any(|own| own.mark == Mark::Dashed && own.points.iter().any(|point| point.1.is_finite()));
+    panel.with(has_theory.then(|| Series::new(Mark::Dashed, name, [])))
+}
+
+impl Swept {
+    fn rows(&self) -> Rows<'_> {
+        Rows(&self.names, self.members.iter().map(|member| (&*member.values, &member.outcome)).collect())
+    }
+
+    /// The rates.
+    pub fn table(&self) -> Table {
+        self.rows().rates()
+    }
+
+    /// The rates as plain numbers.
+    pub fn rate_numbers(&self) -> Table {
+        self.rows().table(true, &["theory", "expected", "monte_carlo"], |_, curve| {
+            let [expected, sampled] =
+                [curve.expected_slope, curve.sampled_slope].map(|slope| slope.map(|slope| slope.rate));
+            vec![row![curve.theory.as_ref().ok().map(|rate| rate.exponent), expected, sampled]]
+        })
+    }
+
+    /// Every point of every curve.
+    pub fn points_table(&self) -> Table {
+        self.rows().points(false)
+    }
+
+    /// The horizontal axis, which is the name with more values, and the members along it for each value of the other.
+    fn lines(&self) -> (Axis, Vec<(String, Vec<(f64, &Member)>)>) {
+        let distinct = |name: usize| {
+            let mut values = Vec::from_iter(
+                self.members.iter().map(|member| member.values.get(name).copied().unwrap_or(0.0)),
+            );
+            values.sort_by(f64::total_cmp);
+            values.dedup();
+            values
+        };
+        let (across, other) = if distinct(1).len() > distinct(0).len() { (1, 0) } else { (0, 1) };
+        let (xs, value) = (distinct(across), |member: &Member, name: usize| {
+            member.values.get(name).copied().unwrap_or(0.0)
+        });
+        let line = |fixed: f64| {
+            let members = self.members.iter().filter(|member| value(member, other) == fixed);
+            let mut members = Vec::from_iter(members.map(|member| (value(member, across), member)));
+            members.sort_by(|a, b| a.0.total_cmp(&b.0));
+            (assignment(self.names.get(other..=other).unwrap_or_default(), &[fixed]), members)
+        };
+        let axis = Axis::new(
+            Scale::spanning(xs[0], xs[xs.len() - 1]),
+            self.names.get(across).cloned().unwrap_or_default(),
+        );
+        (axis, distinct(other).into_iter().map(line).collect())
+    }
+
+    /// A panel for each of the outcomes' [`Outcome::groups`] and each value of the second name.
+    fn panels(&self, y: &Axis, series: impl Fn(&str, usize, Vec<(f64, &Curve)>) -> Vec<Series>) -> Figure {
+        let (x, lines) = self.lines();
+        let mut panels = Vec::new();
+        for (title, places) in self.members[0].outcome.groups() {
+            for (fixed, members) in &lines {
+                let series = places.iter().enumerate().flat_map(|(colour, (place, name))| {
+                    let own = members
+                        .iter()
+                        .filter_map(|(x, member)| Some((*x, member.outcome.all_curves().nth(*place)?)));
+                    series(name, colour, own.collect())
+                });
+                panels.push(Panel::new(joined(&title, fixed), x.clone(), y.clone()).with(series));
+            }
+        }
+        Figure::new(panels)
+    }
+
+    /// The rates against the swept values, beside the theory.
+    pub fn figure(&self) -> Figure {
+        let figure = self.panels(&Axis::linear(RATE), |name, colour, curves| {
+            let each = |value: fn(&Curve) -> Option<f64>| {
+                Vec::from_iter(curves.iter().map(|(x, curve)| (*x, value(curve).unwrap_or(f64::NAN))))
+            };
+            let sampled =
+                curves.iter().filter_map(|(x, curve)| Some((*x, curve.replicate_slopes?))).collect();
+            let theory = each(|curve| Some(curve.theory.as_ref().ok()?.exponent));
+            rate_series(name, colour, theory, each(|curve| Some(curve.expected_slope?.rate)), sampled).into()
+        });
+        Figure::new(figure.panels.into_iter().map(|panel| with_theory(panel, "theory")))
+    }
+
+    /// The errors at the largest sample size against the swept values.
+    pub fn error_figure(&self) -> Figure {
+        let mut figure = self.panels(&Axis::new(Scale::Log, ERROR), |name, colour, curves| {
+            let last = Vec::from_iter(
+                curves.iter().filter_map(|(x, curve)| Some((*x, curve.points.last()?.error()?))),
+            );
+            vec![
+                Series::new(Mark::Line, "", last.clone()).colour(colour),
+                Series::new(Mark::Dots, name, last).colour(colour),
+            ]
+        });
+        figure.panels.iter_mut().for_each(super::studies::label_gap);
+        figure
+    }
+
+    /// The learning curves of some evenly spread values, with a panel for each estimator and test measure.
+    pub fn curves_figure(&self) -> Figure {
+        let ((axis, lines), first) = (self.lines(), &self.members[0].outcome);
+        let mut panels = Vec::new();
+        for (place, curve) in first.all_curves().enumerate() {
+            for (fixed, members) in &lines {
+                let count = members.len().min(CURVES);
+                let shown = (0..count).map(|at| members[at * (members.len() - 1) / (count - 1).max(1)]);
+                let named = shown.filter_map(|(x, member)| {
+                    let name = format!("{} = {}", axis.label, number(x, 4));
+                    Some(Curve { name, ..member.outcome.all_curves().nth(place)?.clone() })
+                });
+                panels.push(learning_curves(&joined(&first.label(curve), fixed), &Vec::from_iter(named)));
+            }
+        }
+        panels.iter_mut().for_each(super::studies::label_gap);
+        Figure::new(panels)
+    }
+
+    /// Shows the rates in a notebook, after any warnings.
+    pub fn evcxr_display(&self) {
+        for Member { values, outcome } in &self.members {
+            outcome
+                .warnings
+                .iter()
+                .for_each(|warning| println!("warning, for {}: {warning}", assignment(&self.names, values)));
+        }
+        self.figure().evcxr_display();
+    }
+}
+
+fn joined(title: &str, fixed: &str) -> String {
+    if fixed.is_empty() { title.into() } else { format!("{title}; {fixed}") }
+}
