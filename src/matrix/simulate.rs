@@ -26,8 +26,10 @@ impl Problem {
     /// The same. With `gap`, the generalization gap (2.12) is one more column.
     pub fn fast_draws(&self, n: u64, replicates: usize, seed: u64, gap: bool) -> Result<Array2<f64>> {
         ensure!(n > 0, "a data set needs at least one pair");
+        // Where little is learnt, the gap is all in the fluctuation of the strongest modes, however weak they are.
+        let least = ACTIVE * if gap { self.strongest(n as f64) } else { 1.0 };
         let mut rows: Vec<ActiveRow> =
-            (0..self.noise.len()).into_par_iter().map(|j| self.active_row(j, n as f64)).collect();
+            (0..self.noise.len()).into_par_iter().map(|j| self.active_row(j, n as f64, least)).collect();
         let inactive: Vec<f64> = (0..=self.tests.len())
             .map(|at| rows.iter().map(|row| row.count * row.inactive[at]).sum())
             .collect();
@@ -81,14 +83,22 @@ impl Problem {
         })
     }
 
-    fn active_row(&self, j: usize, n: f64) -> ActiveRow {
+    /// The greatest signal-to-noise ratio of any entry, up to 1.
+    fn strongest(&self, n: f64) -> f64 {
+        let ratios =
+            self.prior.indexed_iter().map(|((j, k), prior)| n * prior * self.inputs[k] / self.noise[j]);
+        if ratios.clone().any(|ratio| ratio >= 1.0) { 1.0 } else { ratios.fold(0.0, f64::max) }
+    }
+
+    /// Row j, with the modes whose signal-to-noise ratio is above `least`.
+    fn active_row(&self, j: usize, n: f64, least: f64) -> ActiveRow {
         let (prior, truth) = (
             self.prior.row(j).to_slice().expect("standard layout"),
             self.truth.row(j).to_slice().expect("standard layout"),
         );
         let (inputs, noise) = (self.inputs.as_slice().expect("standard layout"), self.noise[j]);
         let gain = n / noise;
-        let modes: Vec<usize> = (0..inputs.len()).filter(|&k| gain * prior[k] * inputs[k] > ACTIVE).collect();
+        let modes: Vec<usize> = (0..inputs.len()).filter(|&k| gain * prior[k] * inputs[k] > least).collect();
         let (mut faint_prior, mut errors): (Vec<f64>, Vec<f64>) =
             (prior.to_vec(), truth.iter().map(|l| l * l).collect());
         modes.iter().for_each(|&k| (faint_prior[k], errors[k]) = (0.0, 0.0));

@@ -24,7 +24,7 @@ pub(crate) enum Order {
     AtMost(f64),
     /// About j^(−decay) (log j)^logarithms. The two trade against each other, so neither is precise.
     Slow { decay: f64, logarithms: f64 },
-    /// Faster than any power that double precision can follow, which is about j⁻³⁸.
+    /// Faster than any power that double precision can follow, which is about j⁻²⁷.
     Rapid,
     /// None of these.
     Unknown,
@@ -48,7 +48,7 @@ impl Values {
             Some((values.fold(f64::MAX, |least, v| v.min(least)), values.fold(0.0, |most, v| v.max(most))))
         };
         let ranges = [near(PLACES[0])?, near(PLACES[1])?, near(PLACES[2])?];
-        if ranges[0].1 == 0.0 && ranges[2].1 == 0.0 {
+        if ranges[2].1 == 0.0 {
             return Some(Order::Rapid);
         }
         // The local exponent between two places, and 1 / ln j there: that of (log j)^b is b / ln j.

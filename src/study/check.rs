@@ -1,6 +1,6 @@
 //! Refusing settings that cannot be run.
 
-use super::{Sampling, Study};
+use super::{Curve, Sampling, Study};
 use crate::error::require;
 use crate::model::{Estimator, Law, Operator};
 use crate::{Result, limits};
@@ -83,6 +83,11 @@ impl Study {
                 "`{estimator}` needs a diagonal operator; a matrix has `posterior`, `cutoff` and `ridge`"
             );
         }
+        require!(
+            !self.gap || self.tests.iter().all(|test| test.name != Curve::GAP),
+            "gap",
+            "a test measure has the gap's name; give it another"
+        );
         let has_posterior = self.compared().contains(&Estimator::Posterior);
         require!(
             !self.gap || has_posterior,

@@ -3,6 +3,7 @@
 use super::Method;
 use super::measure::Reading;
 use super::rates::Theory;
+use super::remarks::slow_factor;
 use crate::diagonal::Parts;
 use crate::model::{Estimator, Setting};
 use crate::numerics::{Slope, Summary};
@@ -47,7 +48,7 @@ pub struct Curve {
     #[serde(flatten, serialize_with = "two_fields")]
     pub theory: Result<Rate, NoRate>,
     /// What that rate rests on, and how far it is proved.
-    pub grounds: Vec<String>,
+    pub grounds: Vec<&'static str>,
     /// Where the curve is not what its rate suggests, and why.
     pub remarks: Vec<String>,
     /// The slope of the expected error.
@@ -92,8 +93,8 @@ impl Curve {
             estimator,
             method,
             grounds: theory.as_ref().map_or(Vec::new(), |theory| theory.grounds.clone()),
+            remarks: theory.iter().filter_map(|theory| theory.slow_power).map(slow_factor).collect(),
             theory: theory.map(|theory| theory.rate),
-            remarks: Vec::new(),
             expected_slope: Slope::of_exact(&expected),
             sampled_slope: Slope::of_sampled(&sampled),
             replicate_slopes: (!singles.is_empty()).then(|| Summary::of(singles)),

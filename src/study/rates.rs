@@ -8,10 +8,30 @@ use std::cmp::Ordering;
 /// A stated smoothness may be rounded to three decimals.
 const ROUNDING: f64 = 1e-3;
 
+// What a rate may rest on.
+const BIAS_LEADS: &str = "Theorem 3.5 gives this order for a draw from the posterior. For the posterior mean, which is \
+    shown here, Theorems 3.3 and 3.4 give the same.";
+const VARIANCE_LEADS: &str = "Theorem 3.5 gives this order for a draw from the posterior. For the posterior mean, which is \
+    shown here, the lower bound of Theorem 3.4 carries a factor τ_N that tends to zero as slowly as one likes.";
+const ONLY_ABOVE: &str =
+    "The eigenvalues dip far below their power law, so only the upper bound of Theorem 3.3 applies.";
+const GAP: &str = "Theorem 3.11 bounds the gap from above.";
+const MIXED: &str = "In the operator's basis, the exponents of the inputs are capped at 2. The paper observes that in \
+    its Figure 2, and it is not a theorem.";
+const SHRINKING: &str = "Only N/γ² enters the error, so shrinking noise multiplies the exponent by 1 + 2 × decay. \
+    This is not a theorem of the paper, which leaves that limit open.";
+const BEST_INPUTS: &str = "The best inputs have the exponent (α′ + β)/2, and the rate is that of such inputs. This is not \
+    a theorem of the paper.";
+const ADAPTIVE: &str = "The rate is that of the matching prior. This is not a theorem of the paper.";
+const RIDGE: &str = "Ridge has the matching prior's rate, but gains nothing from a smoothness beyond α′ + s = 2α. This is \
+    not a theorem of the paper.";
+
 /// A rate, with what it rests on.
 pub(super) struct Theory {
     pub rate: Rate,
-    pub grounds: Vec<String>,
+    pub grounds: Vec<&'static str>,
+    /// The power of log j that S(j) is about, where it shows in the rate.
+    pub slow_power: Option<f64>,
 }
 
 /// How the eigenvalues stand to j^(−1/2−s).
@@ -128,95 +148,58 @@ impl Study {
             return no_rate("least squares fits all J modes, so its error depends on J and falls as 1/N");
         }
         let (exponents, fit) = (self.exponents_of(estimator, test_variances)?, self.truth()?.1);
-        let ours = |rate: Result<Rate, NoRate>, ground: &str| {
-            Ok((rate?, format!("{ground} This is not a theorem of the paper.")))
-        };
-        let (mut rate, mut ground) = match (estimator, self.optimal_test()) {
-            (_, Some(_)) if estimator != Estimator::Posterior || fit != Fit::Exact => {
-                no_rate("under the best inputs, a rate is known only for the posterior and a plain power law")
-            }
-            (_, Some(_)) => ours(
-                exponents.with_best_inputs(exponents.inputs),
-                "The best inputs have the exponent (α′ + β)/2, and the rate is that of such inputs.",
-            ),
-            (Estimator::Ridge, _) => ours(
-                exponents.ridge(),
-                "Ridge has the matching prior's rate, but gains nothing from a smoothness beyond α′ + s = 2α.",
-            ),
-            (Estimator::Posterior, _) => exponents.theorem_3_5().map(|rate| (rate, String::new())),
-            _ => ours(exponents.adaptive(), "The rate is that of the matching prior."),
-        }?;
         self.check_growth(&exponents)?;
+        let mut heuristics = self.heuristics();
+        let (rate, heuristic) = match (estimator, self.optimal_test(), fit) {
+            (Estimator::Posterior, None, _) => (exponents.theorem_3_5()?, None),
+            (Estimator::Posterior, Some(_), Fit::Exact) => {
+                (exponents.with_best_inputs(exponents.inputs)?, Some(BEST_INPUTS))
+            }
+            (_, Some(_), _) => {
+                return no_rate(
+                    "under the best inputs, one is known only for the posterior and a plain power law",
+                );
+            }
+            (Estimator::Ridge, ..) => (exponents.ridge()?, Some(RIDGE)),
+            _ => (exponents.adaptive()?, Some(ADAPTIVE)),
+        };
+        heuristics.extend(heuristic);
 
+        // The bias's term of Theorem 3.5 against ρ_N. At a tie, the greater of S² and 1, or log N, leads.
         let lead = exponents.bias_against_variance().unwrap_or(Ordering::Less);
-        let mut grounds = Vec::new();
-        match fit {
-            Fit::Below if rate.claim == Claim::Sharp => rate.claim = Claim::UpperBound,
-            Fit::Below => return no_rate("the eigenvalues dip far below their power law"),
-            // At a tie, the greater of 1 or log N and S² leads. A rival's tuning follows S either way.
-            Fit::Slow(power)
-                if lead == Ordering::Greater
-                    || lead == Ordering::Equal
-                        && (2.0 * power > f64::from(rate.logarithm) + ROUNDING
-                            || estimator != Estimator::Posterior) =>
-            {
-                (rate.factor, rate.logarithm) = (Some(Factor::SlowlyVarying), false);
-                grounds.push(format!(
-                    "The eigenvalues have a slowly varying factor S(j), about log j to the power {power:.1}. The squared \
-                     bias has the factor S(J_N)² beside its power of N, about log N to the power {:.1}.",
-                    2.0 * power
-                ));
-            }
-            _ => {}
-        }
-        let extensions = self.extensions();
-        if ground.is_empty() && extensions.is_empty() {
-            let bias_leads = rate.factor.is_some()
-                || lead == Ordering::Greater
-                || lead == Ordering::Equal && fit == Fit::Exact && !rate.logarithm;
-            ground = match (rate.claim, bias_leads) {
-                (Claim::UpperBound, _) => "The eigenvalues dip far below their power law, so only the upper bound of Theorem 3.3 applies.",
-                (_, true) => "Theorem 3.5 gives this order for a draw from the posterior. For the posterior mean, which is shown here, Theorems 3.3 and 3.4 give the same.",
-                (_, false) => "Theorem 3.5 gives this order for a draw from the posterior. For the posterior mean, which is shown here, the lower bound of Theorem 3.4 carries a factor τ_N that tends to zero as slowly as one likes.",
-            }
-            .into();
-        }
-        if !extensions.is_empty() && rate.claim == Claim::UpperBound {
-            return no_rate("the eigenvalues dip far below their power law");
-        }
-        let rate = if self.commuting { rate } else { rate.extended() }.with_shrinking_noise(self.noise_decay);
-        Ok(Theory {
-            rate,
-            grounds: [ground]
-                .into_iter()
-                .filter(|own| !own.is_empty())
-                .chain(extensions)
-                .chain(grounds)
-                .collect(),
-        })
+        let power = if let Fit::Slow(power) = fit { power } else { 0.0 };
+        let bias_leads = lead.is_gt() || lead.is_eq() && 2.0 * power > f64::from(rate.logarithm) - ROUNDING;
+        // A rival's tuning follows S whichever way it goes.
+        let shows = bias_leads || lead.is_eq() && estimator != Estimator::Posterior;
+        let slow_power = (power != 0.0 && shows).then_some(power);
+        let rate = if slow_power.is_some() {
+            Rate { factor: Some(Factor::SlowlyVarying), logarithm: false, ..rate }
+        } else {
+            rate
+        };
+        let (rate, grounds) = match (fit, heuristics.is_empty()) {
+            (Fit::Below, false) => return no_rate("the eigenvalues dip far below their power law"),
+            (Fit::Below, true) => (Rate { claim: Claim::UpperBound, ..rate }, vec![ONLY_ABOVE]),
+            (_, true) => (rate, vec![if bias_leads { BIAS_LEADS } else { VARIANCE_LEADS }]),
+            (_, false) => (rate.heuristic().with_shrinking_noise(self.noise_decay), heuristics),
+        };
+        Ok(Theory { rate, grounds, slow_power })
     }
 
     /// The bound on the posterior mean's generalization gap.
     pub(super) fn gap_theory(&self) -> Result<Theory, NoRate> {
         let exponents = self.exponents(&self.inputs)?;
-        if !self.extensions().is_empty() || self.optimal_for.is_some() {
+        if !self.heuristics().is_empty() || self.optimal_for.is_some() {
             return no_rate("Theorem 3.11 is not known to hold for these inputs, or for shrinking noise");
         }
         self.check_growth(&exponents)?;
-        Ok(Theory {
-            rate: exponents.theorem_3_11()?,
-            grounds: vec!["Theorem 3.11 bounds the gap from above.".into()],
-        })
+        Ok(Theory { rate: exponents.theorem_3_11()?, grounds: vec![GAP], slow_power: None })
     }
 
     /// What this study assumes beyond the paper's theorems.
-    fn extensions(&self) -> Vec<String> {
-        let mixed = "The exponents of the inputs are capped at 2 in the operator's basis. The paper observes that in \
-                     its Figure 2; it is not a theorem.";
-        let shrinking = "Only N/γ² enters the error, so shrinking noise multiplies the exponent by 1 + 2 × decay. \
-                         The paper leaves that limit open; it is not a theorem.";
-        let all = [(!self.commuting, mixed), (self.noise_decay > 0.0, shrinking)];
-        all.into_iter().filter(|own| own.0).map(|own| own.1.into()).collect()
+    fn heuristics(&self) -> Vec<&'static str> {
+        let all = [(!self.commuting).then_some(MIXED), (self.noise_decay > 0.0).then_some(SHRINKING)];
+        all.into_iter().flatten().collect()
     }
 
     /// A truncation that grows keeps the rates only if it grows as fast as J_N.

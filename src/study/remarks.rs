@@ -13,6 +13,15 @@ const STANDARD_ERRORS: f64 = 3.0;
 /// With fewer learnt modes than this, a sum over them is not near its integral.
 const FEW: usize = 4;
 
+/// Names a slowly varying factor of about this power of log j.
+pub(super) fn slow_factor(power: f64) -> String {
+    format!(
+        "The eigenvalues have a slowly varying factor S(j), about log j to the power {power:.1}. Beside its power of N, \
+         the squared bias has the factor S(J_N)², about log N to the power {:.1}.",
+        2.0 * power
+    )
+}
+
 impl Study {
     /// Says where the error rises, if it does.
     pub(super) fn rise(&self, curve: &Curve) -> Option<String> {
@@ -29,18 +38,23 @@ impl Study {
             };
         let mut steps = curve.points.windows(2).filter(|pair| rises(pair));
         let first = steps.next()?;
+        let bias = |point: &Point| point.parts.map_or(0.0, |parts| parts.bias);
         let cause = match curve.estimator {
-            _ if self.modes_growth > 0.0 => "The modes that are added with N bring errors of their own",
+            _ if self.modes_growth > 0.0 && bias(&first[1]) >= bias(&first[0]) => {
+                "The modes that are added with N bring errors of their own"
+            }
             _ if self.operator.is_matrix() => {
-                "The prior is wider than the operator, so the estimate all but interpolates the pairs, and is at its \
-                 noisiest when they are about as many as the modes that it fits"
+                "The prior is wider than the operator, so the first pairs add more variance than they remove bias. With \
+                 little noise that peaks when the pairs are about as many as the modes that are fitted"
             }
-            Estimator::EmpiricalBayes => {
-                "So few modes stand out of the noise that the prior is fitted to chance"
+            Estimator::Posterior => {
+                "The prior is wider than the operator in the modes that the data begin to reach, so they gain more \
+                 variance than they lose bias"
             }
-            _ => {
-                "The prior is wider than the operator in the modes that the data begin to reach, so they gain more variance than they lose bias"
+            _ if self.optimal_for.is_some() => {
+                "The inputs change with N to serve the posterior mean, and not this estimator"
             }
+            _ => "So few modes stand out of the noise that the prior is fitted to chance",
         };
         Some(format!(
             "The error rises between N = {} and {}. {cause}.",
@@ -62,12 +76,9 @@ impl Study {
             if curve.expected_slope.is_some() { 0.0 } else { STANDARD_ERRORS * slope.standard_error };
         let lag = rate.exponent - slope.rate;
         let distance = if rate.claim == Claim::UpperBound && test.is_some() { lag } else { lag.abs() };
-        let cause = || {
-            match test {
-            None => "the gap has a term of the order N^−1/2 and one of the variance's order, and the noise level decides which of them shows".into(),
-            Some(_) if is_truncated => "the study has too few modes, and a finite problem ends up falling as 1/N".into(),
-            Some(test) => self.cause(curve.estimator, rate, test, problem, slope.window),
-        }
+        let cause = || match is_truncated {
+            true => "the study has too few modes, and a finite problem ends up falling as 1/N".into(),
+            false => self.cause(curve.estimator, rate, test, problem, slope.window),
         };
         (distance > FAR + chance).then(|| {
             format!(
@@ -83,7 +94,7 @@ impl Study {
         &self,
         estimator: Estimator,
         rate: &Rate,
-        test: &Values,
+        test: Option<&Values>,
         problem: &Problem,
         window: (f64, f64),
     ) -> String {
@@ -99,9 +110,13 @@ impl Study {
         let (fewest, most) = (learnt(window.0), learnt(window.1));
         if fewest < FEW {
             return format!(
-                "the limit needs many modes to be learnt, and only {fewest} are at N = {}; try larger sample sizes, or less noise",
+                "the limit needs many modes to be learnt, and at N = {} their number is {fewest}; try larger sample sizes, or less noise",
                 window.0
             );
+        }
+        if test.is_none() {
+            return "the gap has a term of the order N^−1/2 and one of the variance's order, and the noise level decides \
+                    which of them shows".into();
         }
         if rate.logarithm || rate.factor.is_some() {
             return "a logarithmic factor looks like a change of the exponent at any practical N".into();
@@ -109,7 +124,7 @@ impl Study {
         let sequences = [
             ("eigenvalues", self.operator.values()),
             ("input variances", Some(&self.inputs)),
-            ("test variances", Some(test)),
+            ("test variances", test),
             ("noise variances", self.noise_colour.as_ref()),
             ("prior variances", Some(&self.prior).filter(|_| estimator == Estimator::Posterior)),
         ];

@@ -9,7 +9,7 @@ impl Exponents {
         needs(self.truth.is_finite(), || {
             "no power law matches eigenvalues that fall faster than any".into()
         })?;
-        Ok(self.matched().theorem_3_5()?.extended())
+        Ok(self.matched().theorem_3_5()?.heuristic())
     }
 
     /// Ridge at its best penalty. It shrinks every mode, so its squared bias falls no faster than J^(−4α).
@@ -39,14 +39,14 @@ impl Exponents {
         let variance = if shortfall > TIE { 1.0 - shortfall / reach } else { 1.0 };
         let bias = (self.test_inputs + self.truth) / reach;
         let logarithm = shortfall.abs() <= TIE && bias >= 1.0 - TIE;
-        Ok(Rate { logarithm, ..Rate::sharp(variance.min(bias)).extended() })
+        Ok(Rate { logarithm, ..Rate::sharp(variance.min(bias)).heuristic() })
     }
 }
 
 impl Rate {
-    /// The same order, claimed as ours.
-    pub(crate) fn extended(self) -> Self {
-        Self { claim: Claim::Extension, ..self }
+    /// The same order, claimed without a theorem.
+    pub(crate) fn heuristic(self) -> Self {
+        Self { claim: Claim::Heuristic, ..self }
     }
 
     /// The rate when the noise shrinks as γ N^(−decay). Only N / γ² enters the error, so N becomes N^(1 + 2 decay).
@@ -54,7 +54,7 @@ impl Rate {
         if decay == 0.0 {
             self
         } else {
-            Self { exponent: self.exponent * (1.0 + 2.0 * decay), ..self.extended() }
+            Self { exponent: self.exponent * (1.0 + 2.0 * decay), ..self.heuristic() }
         }
     }
 }

@@ -44,7 +44,7 @@ pub enum Claim {
     /// The error falls at most this fast.
     LowerBound,
     /// The order follows from balancing bias and variance as the paper does, but is no theorem of it.
-    Extension,
+    Heuristic,
 }
 
 /// A factor beside the power of N that changes more slowly than any power.
@@ -243,7 +243,7 @@ impl Rate {
 
 impl std::fmt::Display for Rate {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let claim = ["sharp", "upper bound", "lower bound", "not in the paper"][self.claim as usize];
+        let claim = ["sharp", "upper bound", "lower bound", "heuristic"][self.claim as usize];
         let claim = match (self.claim, self.factor) {
             (_, None) => claim.into(),
             (Claim::Sharp, Some(Factor::SlowlyVarying)) => "up to a slowly varying factor".into(),

@@ -6,9 +6,11 @@ use crate::diagonal::{Parts, Posterior};
 use crate::numerics::{Slope, Summary};
 use crate::row;
 use crate::study::paper::beyond::Trace;
-use crate::study::{Curve, Family, Outcome, Plan};
+use crate::study::{Curve, Family, Outcome, Plan, Point};
 use ndarray::{Array1, ArrayRef1};
 
+/// The title of the gap's panels starts with this.
+pub(super) const GAP: &str = "Generalization gap";
 pub(super) const ERROR: &str = "relative squared error";
 
 /// Learning curves: a line for the expected error, dots and a band of one standard deviation for the
@@ -117,7 +119,7 @@ pub fn rates_table(first: &str, curves: &[Curve]) -> Table {
 
 /// The gap is no relative error.
 pub(super) fn label_gap(panel: &mut Panel) {
-    if panel.title.to_lowercase().starts_with(Curve::GAP) {
+    if panel.title.starts_with(GAP) {
         panel.y.label = "mean absolute gap".into();
     }
 }
@@ -154,11 +156,7 @@ impl Outcome {
                 vec![(title, curves().map(|(place, curve)| (place, curve.name.clone())).collect())]
             }
         };
-        groups.extend(
-            self.gap
-                .as_ref()
-                .map(|_| ("Generalization gap".into(), vec![(self.curves.len(), "posterior".into())])),
-        );
+        groups.extend(self.gap.as_ref().map(|_| (GAP.into(), vec![(self.curves.len(), "posterior".into())])));
         groups
     }
 
@@ -192,6 +190,31 @@ impl Outcome {
     /// The rates.
     pub fn table(&self) -> Table {
         Rows(&[], vec![(&[], self)]).rates()
+    }
+
+    /// Each estimator's error at the largest sample size, and its ratio to the least under the same test measure.
+    pub fn comparison(&self) -> Table {
+        let last = |curve: &Curve| curve.points.last().and_then(Point::error).unwrap_or(f64::NAN);
+        let rows = self.curves.iter().map(|curve| {
+            let least = self
+                .curves
+                .iter()
+                .filter(|other| other.name == curve.name)
+                .map(last)
+                .fold(f64::NAN, f64::min);
+            let ratio = last(curve) / least;
+            row![
+                curve.estimator.to_string(),
+                &*curve.name,
+                last(curve),
+                if ratio < 100.0 { format!("{ratio:.2}").into() } else { Cell::from(ratio) }
+            ]
+        });
+        let error = format!(
+            "error at N = {}",
+            size(self.curves[0].points.last().map_or(0.0, |point| point.n as f64))
+        );
+        Table::new(&["estimator", "test", &error, "over the least"], rows)
     }
 
     /// Every point of every curve, with the setting of an estimator that has one.

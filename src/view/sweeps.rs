@@ -1,6 +1,6 @@
 //! Figures and tables of sweeps. A single study is a sweep over no names, and has the same tables.
 
-use super::studies::{ERROR, RATE_COLUMNS, rate_cells};
+use super::studies::{ERROR, GAP, RATE_COLUMNS, rate_cells};
 use super::{Axis, Cell, Figure, Mark, Panel, Scale, Series, Table, learning_curves, number};
 use crate::numerics::Summary;
 use crate::row;
@@ -52,21 +52,27 @@ impl Rows<'_> {
     }
 
     pub fn points(&self, with_settings: bool) -> Table {
-        let columns = ["n", "expected", "mean", "sd", "replicates", "setting"];
-        let width = columns.len() - usize::from(!with_settings);
-        self.table(false, &columns[..width], |outcome, curve| {
+        let last = if with_settings { "setting" } else { "replicates" };
+        self.table(false, &["n", "expected", "mean", "sd", last], |outcome, curve| {
+            let named = |(name, value): (&&str, &f64)| {
+                format!(
+                    "{} {}",
+                    name.replace('_', " "),
+                    number(*value, if value.fract() == 0.0 { 5 } else { 3 })
+                )
+            };
             let cells = |point: &Point| {
-                let (mean, sd) = (point.sampled.map(|s| s.mean), point.sampled.and_then(|s| s.sd));
-                let named = |(name, value): (&&str, &f64)| {
-                    format!(
-                        "{} {}",
-                        name.replace('_', " "),
-                        number(*value, if value.fract() == 0.0 { 5 } else { 3 })
-                    )
+                let last = match with_settings {
+                    true => Cell::from(Vec::from_iter(point.setting.iter().map(named)).join(", ")),
+                    false => Cell::from(outcome.study.replicates as u64),
                 };
-                let setting = Vec::from_iter(point.setting.iter().map(named)).join(", ");
-                row![point.n, point.expected, mean, sd, outcome.study.replicates as u64, setting][..width]
-                    .to_vec()
+                row![
+                    point.n,
+                    point.expected,
+                    point.sampled.map(|s| s.mean),
+                    point.sampled.and_then(|s| s.sd),
+                    last
+                ]
             };
             curve.points.iter().map(cells).collect()
         })
@@ -184,7 +190,20 @@ impl Swept {
             let theory = each(|curve| Some(curve.theory.as_ref().ok()?.exponent));
             rate_series(name, colour, theory, each(|curve| Some(curve.expected_slope?.rate)), sampled).into()
         });
-        Figure::new(figure.panels.into_iter().map(|panel| with_theory(panel, "theory")))
+        // One scale for all panels, from 0 to 1 at least, so that a rate which hardly moves looks so.
+        let rates = || {
+            figure
+                .panels
+                .iter()
+                .flat_map(|panel| &panel.series)
+                .flat_map(|series| &series.points)
+                .map(|point| point.1)
+        };
+        let y = Axis::linear(RATE)
+            .limits(rates().fold(0.03, f64::min) - 0.03, rates().fold(1.0, f64::max) + 0.03);
+        Figure::new(
+            figure.panels.into_iter().map(|panel| with_theory(Panel { y: y.clone(), ..panel }, "theory")),
+        )
     }
 
     /// The errors at the largest sample size against the swept values.
@@ -198,7 +217,7 @@ impl Swept {
                 Series::new(Mark::Dots, name, last).colour(colour),
             ]
         });
-        figure.panels.iter_mut().for_each(super::studies::label_gap);
+        figure.panels.retain(|panel| !panel.title.starts_with(GAP));
         figure
     }
 
@@ -214,7 +233,12 @@ impl Swept {
                     let name = format!("{} = {}", axis.label, number(x, 4));
                     Some(Curve { name, ..member.outcome.all_curves().nth(place)?.clone() })
                 });
-                panels.push(learning_curves(&joined(&first.label(curve), fixed), &Vec::from_iter(named)));
+                let title = match (&*curve.name, first.study.estimators.len()) {
+                    (Curve::GAP, _) => GAP.into(),
+                    (name, 0) => format!("Test measure: {name}"),
+                    (name, _) => format!("{}, tested on {name}", curve.estimator),
+                };
+                panels.push(learning_curves(&joined(&title, fixed), &Vec::from_iter(named)));
             }
         }
         panels.iter_mut().for_each(super::studies::label_gap);

@@ -25,6 +25,15 @@ fn the_paper_is_recomputed_at_full_size() {
         curves.iter().filter(|row| row.number("z") >= 0.0 && row.number("n") >= 128.0).collect();
     assert_eq!((curves.len(), sampled.len()), (27 * 11, 18 * 8));
     sampled.iter().for_each(|row| assert_close(row.number("mean"), row.number("expected"), 0.05));
+    // Figure 5 has both quantities at both noise levels. With little noise the gap is that of a sample mean.
+    let sweeps = records(folder.path("paper/tables/matrix_sweeps.csv"));
+    let gaps = Vec::from_iter(
+        sweeps.iter().filter(|row| row.text("quantity") == "gap" && row.number("noise_std") < 1.0),
+    );
+    assert_eq!((sweeps.len(), gaps.len()), (24, 5));
+    gaps.iter().for_each(|row| {
+        assert_within_errors(row.number("slope_of_mean"), 0.5, row.number("slope_of_mean_se"))
+    });
     let text = folder.text("paper/report.md");
     assert!(
         text.contains("are reproduced") && !text.contains("not agree") && !text.contains("does not support")
@@ -34,7 +43,7 @@ fn the_paper_is_recomputed_at_full_size() {
 #[test]
 fn the_example_studies_run_as_they_are() {
     let folder = Folder::new();
-    for (name, rows) in [("table1_cell", 11), ("heat_shift", 8), ("elliptic", 11)] {
+    for (name, rows) in [("table1_cell", 11), ("heat_shift", 8), ("elliptic", 11), ("rivals", 55)] {
         folder.write(
             "study.toml",
             std::fs::read(project_file(&format!("examples/studies/{name}.toml"))).unwrap(),

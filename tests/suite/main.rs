@@ -5,6 +5,7 @@ mod beyond;
 #[cfg(feature = "cli")]
 mod binary;
 mod channels;
+mod claims;
 #[cfg(feature = "cli")]
 mod command_line;
 mod common;
@@ -30,9 +31,12 @@ mod readers;
 #[cfg(feature = "cli")]
 mod recording_files;
 mod recordings;
+mod rivals;
 mod sampling;
 #[cfg(feature = "cli")]
 mod several_files;
 mod simulated;
+#[cfg(feature = "cli")]
+mod sweeps;
 mod theory;
 mod units;

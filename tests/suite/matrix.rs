@@ -6,7 +6,7 @@ use oplearn::ndarray::{Array1, Array2, Axis, array};
 use oplearn::numerics::Summary;
 use oplearn::numerics::linalg::Cholesky;
 use oplearn::study::paper::{SHIFTS, Truth, beyond};
-use oplearn::{Law, normals, stream};
+use oplearn::{Law, Operator, Study, normals, stream};
 
 fn truth_of(record: &Record) -> Truth {
     Truth::ALL.into_iter().find(|truth| truth.matrix_name() == record.text("operator")).unwrap()
@@ -216,4 +216,60 @@ fn a_rectangular_operator_runs_and_a_huge_one_is_refused() {
         .sum::<f64>();
     assert_mean(outcome.curves[0].points[0].sampled.unwrap(), 3.0 * 0.01 * 5.0 / (200.0 - 6.0) / norm);
     assert_refused(Truth::Bounded.matrix_study(0.0).modes(1_000_000).run(), &["20000.0 GB"]);
+}
+
+#[test]
+fn a_study_with_very_little_noise_is_sampled_as_plainly() {
+    let study =
+        Study::new(Operator::Entries("1/(1+(j-k)^2)".into()), "1/(1+(j-k)^2)^2", "j^-2", 1e-9).modes(12);
+    // Fewer pairs than modes leave the design singular, and so do a few more of signs.
+    for (law, n) in [(Law::Gaussian, 2), (Law::Gaussian, 8), (Law::Gaussian, 40), (Law::Rademacher, 12)] {
+        let problem = study.law(law).matrix().unwrap();
+        assert_same_mean(
+            column(&problem.fast_errors(n, 1000, 1).unwrap(), 0),
+            column(&problem.plain_errors(n, 1000, 2).unwrap(), 0),
+        );
+    }
+}
+
+#[test]
+fn the_fast_gap_of_a_matrix_is_the_difference_of_the_risks() {
+    // From little noise, through a prior that overfits, to one that lets next to nothing in.
+    for (shift, noise) in [(0.0, 0.1), (-0.75, 10.0), (0.0, 10.0), (1.5, 10.0), (1.5, 300.0)] {
+        let problem = Truth::Unbounded.matrix_study(shift).noise_std(noise).modes(32).matrix().unwrap();
+        for n in [16, 256] {
+            let [fast, plain] = [problem.fast_draws(n, 2000, 1, true), problem.plain_draws(n, 600, 2, true)]
+                .map(Result::unwrap);
+            assert_same_mean(column(&fast, 3), column(&plain, 3));
+            assert_same_mean(column(&fast.abs(), 3), column(&plain.abs(), 3));
+        }
+    }
+}
+
+#[test]
+fn the_posterior_mean_minimises_the_regularised_risk() {
+    let rng = &mut stream(2);
+    let (x, y, prior) = (normals((4, 6), rng), normals((4, 6), rng), normals((6, 6), rng).pow2());
+    macro_rules! check {
+        ($kind:ident, $prior:expr, $outputs:expr) => {
+            let data = oplearn::$kind::Statistics::from_pairs(&x, &y).unwrap();
+            let (mean, weights) =
+                (oplearn::$kind::Posterior::new(&data, &$prior, 0.5).unwrap().mean().clone(), &$prior / 0.25);
+            let risk = |estimate: oplearn::ndarray::Array<f64, _>| data.regularised_risk(&estimate, &weights).unwrap();
+            let outputs: Array2<f64> = $outputs(&mean);
+            assert_close(
+                risk(mean.clone()),
+                ((0.5 * outputs.pow2() - &y * &outputs).sum() + 0.5 * (mean.pow2() / &weights).sum()) / 4.0,
+                1e-12,
+            );
+            // A quadratic that rises alike on both sides of a point, in every direction, is least there.
+            for _ in 0..20 {
+                let step = normals(mean.raw_dim(), rng);
+                assert_close(risk(&mean + &step), risk(&mean - &step), 1e-9);
+                assert!(risk(&mean + &step) > risk(mean.clone()));
+            }
+        };
+    }
+    check!(matrix, prior, |mean: &Array2<f64>| x.dot(&mean.t()));
+    check!(diagonal, prior.row(0), |mean: &Array1<f64>| &x * mean);
 }

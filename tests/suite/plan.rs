@@ -1,10 +1,10 @@
 //! The planner, and the choice of the truncation.
 
 use crate::common::*;
-use oplearn::ndarray::array;
+use oplearn::ndarray::{Array1, array};
 use oplearn::study::Method;
 use oplearn::study::paper::Truth;
-use oplearn::{Law, Study, matern};
+use oplearn::{Law, Operator, Study, matern};
 
 fn study() -> Study {
     Study::new("1/j", "j^-3", matern(2.0, 15.0), 0.1)
@@ -75,11 +75,60 @@ fn the_alternatives_are_the_plans_of_the_changed_studies() {
 }
 
 #[test]
-fn a_short_list_does_not_truncate_in_silence() {
+fn a_short_list_is_zero_beyond_its_end_and_truncates_nothing() {
+    let padded = |list: &[f64]| Array1::from_shape_fn(1 << 14, |j| list.get(j).copied().unwrap_or(0.0));
+    let (short, study) =
+        (array![1.0, 0.5, 0.25], Study::new("1/j", "j^-2", "j^-3", 0.1).test("endless", "j^-2"));
+    let changes: [fn(&Study, Array1<f64>) -> Study; 4] = [
+        |study, list| study.test("listed", list),
+        |study, list| study.operator(Operator::Eigenvalues(list.into())),
+        |study, list| study.prior(list),
+        |study, list| study.inputs(list),
+    ];
+    for (index, change) in changes.into_iter().enumerate() {
+        let (found, wanted) = (change(&study, short.clone()), change(&study, padded(&[1.0, 0.5, 0.25])));
+        let (outcome, reference) = (found.run().unwrap(), wanted.run().unwrap());
+        assert_eq!((outcome.warnings.len(), reference.modes), (usize::from(index > 1), 1 << 14));
+        for (found, wanted) in outcome
+            .curves
+            .iter()
+            .zip(&reference.curves)
+            .flat_map(|(a, b)| a.expected().into_iter().zip(b.expected()))
+        {
+            assert_close(found.1, wanted.1, 0.01);
+        }
+        // The error goes as N^(−1/2) or faster, so a percent of it is two of N at most.
+        let [found, wanted] = [found, wanted].map(|study| study.plan(0.03).unwrap().answer.n.unwrap() as f64);
+        assert!((found - wanted).abs() <= 1.0 + 0.02 * wanted);
+    }
+    // A far entry is not lost between thinned modes, and a list that holds everything is the whole study.
+    let far = Array1::from_shape_fn(1001, |j| f64::from(j == 1000));
+    let outcome = Study::new("1/j", "j^-2", "j^-3", 0.1).test("far", far).run().unwrap();
+    assert_eq!((outcome.modes, outcome.warnings.len()), (1001, 0));
+    // Noise keeps its last value.
+    let errors = |noise: oplearn::Values| study.noise_colour(noise).run().unwrap().curves[0].expected();
+    assert_eq!(errors(array![4.0].into()), errors("4".into()));
+    // Only where the sums diverge does a list end the study.
+    let finite = Study::new(Operator::Eigenvalues(short.into()), "1", "1", 0.1);
+    assert!(
+        finite.run().unwrap().warnings[0].contains("at 3 modes")
+            && finite.modes(3).run().unwrap().warnings.is_empty()
+    );
+}
+
+#[test]
+fn a_matrix_plan_of_few_pairs_is_sampled() {
     let study =
-        Study::new("1/j", "j^-2", "j^-3", 0.1).test("listed", oplearn::ndarray::array![1.0, 0.0, 0.0]);
-    assert!(study.run().unwrap().warnings.is_empty());
-    assert!(study.test("endless", "j^-3").run().unwrap().warnings[0].contains("3 modes"));
+        Study::new(Operator::Entries("1/(1+(j-k)^2)".into()), "1/(1+(j-k)^2)^2", "j^-4", 0.001).modes(96);
+    let (plan, problem) = (study.replicates(2000).plan(2e-3).unwrap(), study.matrix().unwrap());
+    let n = plan.answer.n.unwrap();
+    assert_eq!(plan.method, Method::Sampled);
+    assert!(problem.predicted(n - 1)[0] < 2e-3, "the prediction alone would stop earlier");
+    let [before, at] = [n - 1, n].map(|n| column(&problem.plain_errors(n, 400, 1).unwrap(), 0));
+    assert!(
+        before.mean + STANDARD_ERRORS * before.standard_error() > 2e-3
+            && at.mean - STANDARD_ERRORS * at.standard_error() < 2e-3
+    );
 }
 
 #[test]

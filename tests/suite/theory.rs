@@ -1,8 +1,10 @@
 //! The rate formulas and their hypotheses.
 
 use crate::common::*;
+use oplearn::ndarray::Array1;
+use oplearn::numerics::Slope;
 use oplearn::theory::{Claim, Exponents};
-use oplearn::{Law, Study, matern};
+use oplearn::{Law, Operator, Study, matern};
 
 #[test]
 fn rho_has_three_regimes() {
@@ -66,4 +68,53 @@ fn a_study_claims_a_rate_only_when_it_knows_the_exponents() {
     ] {
         assert!(unknown.rate(&study.inputs).unwrap_err().0.contains(words));
     }
+}
+
+#[test]
+fn the_worst_case_has_the_order_of_3_6_and_is_least_under_the_matching_prior() {
+    let study = |prior: f64| Study::new("1/j", format!("j^(-2*{prior})"), "j^-4", 0.1).modes(1 << 12);
+    let slopes = [0.5, 1.5, 2.5].map(|prior| {
+        let problem = study(prior).diagonal().unwrap();
+        let points = [1u64 << 40, 1 << 48].map(|n| (n as f64, problem.worst_case(1.0, n).unwrap()));
+        let (slope, rate) =
+            (Slope::of_exact(&points).unwrap().rate, Exponents::new(2.0, prior, 1.0).worst_case().unwrap());
+        assert!((slope - rate.exponent).abs() < 0.01, "{slope} for {rate}");
+        slope
+    });
+    let minimax = Exponents::new(2.0, 0.0, 1.0).minimax().unwrap().exponent;
+    assert_close(minimax, 6.0 / 7.0, 1e-12);
+    assert!((slopes[1] - minimax).abs() < 0.01 && slopes[0].max(slopes[2]) < minimax - 0.04);
+    assert!(Exponents::new(2.0, 0.0, 1.0).tested_on(1.0).minimax().is_err());
+
+    // The supremum is reached, by a truth of one mode. Errors are made absolute by each truth's own norm.
+    let absolute = |study: &Study, error: &dyn Fn(oplearn::diagonal::Problem) -> f64| {
+        let problem = study.diagonal().unwrap();
+        problem.inputs().dot(&problem.truth().pow2()) * error(problem)
+    };
+    let small = study(1.5).modes(20);
+    let spike = |j: usize| Array1::from_shape_fn(20, |at| if at + 1 == j { 1.0 / j as f64 } else { 0.0 });
+    let errors = (1..=20).map(|j| {
+        absolute(&small.operator(Operator::Eigenvalues(spike(j).into())), &|own| {
+            own.expected(50).unwrap()[0].mean_error()
+        })
+    });
+    assert_close(absolute(&small, &|own| own.worst_case(1.0, 50).unwrap()), errors.fold(0.0, f64::max), 1e-8);
+}
+
+#[test]
+fn nearly_every_design_keeps_to_the_lower_bound_3_11() {
+    // ρ_N leads under the rough prior, and the tail under the smooth one.
+    for prior in ["j", "j^-2"] {
+        let study = Study::new(Operator::Identity, prior, "j^-4", 1.0).modes(256).law(Law::Uniform);
+        let (problem, exponents) = (study.diagonal().unwrap(), study.exponents(&study.inputs).unwrap());
+        let [few, many] = [64, 4096].map(|n| {
+            let least = problem.design_quantiles(&[0.0], n, 50, 0).unwrap()[0];
+            (least / problem.lower_bound(&exponents, n).unwrap(), least)
+        });
+        // The error falls eightfold or more, and its ratio to the bound stays.
+        assert!(few.1 > 7.0 * many.1 && (few.0 / many.0).ln().abs() < 0.5, "{few:?} {many:?}");
+    }
+    let exponents = Exponents::new(2.0, 0.0, -0.5);
+    assert_eq!(exponents.theorem_3_9_lower().unwrap().to_string(), "0.750 (lower bound)");
+    assert_eq!(exponents.theorem_3_4().unwrap().to_string(), "0.750 (lower bound, up to τ_N)");
 }

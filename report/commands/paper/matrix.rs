@@ -144,7 +144,8 @@ fn against_shift(report: &mut Report, seed: u64) -> Result<()> {
     };
     let quiet_gap = quiet.gap.iter().map(|rate| (rate.of_mean.rate - 0.5).abs()).fold(0.0, f64::max);
     report.fact("matrix_sweeps", json!({
-        "quiet_risk": ends(&quiet.excess_risk), "loud_risk": ends(&loud.excess_risk), "quiet_gap": quiet_gap, "loud_gap": ends(&loud.gap),
+        "noise": [quiet.noise_std, loud.noise_std],
+            "quiet_risk": ends(&quiet.excess_risk), "loud_risk": ends(&loud.excess_risk), "quiet_gap": quiet_gap, "loud_gap": ends(&loud.gap),
     }));
     Ok(())
 }

@@ -6,7 +6,5 @@ mod shifts;
 mod tables;
 
 pub use overlap::{CosineVariances, OVERLAP_EXPONENTS, cosine_variances};
-pub use shifts::{
-    NOISE_LEVELS, RateAtShift, RatesByShift, SWEEP_MODES, SWEEP_WINDOW, figure_4, figure_5, sweep,
-};
+pub use shifts::{RateAtShift, RatesByShift, SWEEP_MODES, SWEEP_WINDOW, figure_4, figure_5, sweep};
 pub use tables::{INPUT_EXPONENT, SHIFTS, TESTS, Truth};

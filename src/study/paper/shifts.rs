@@ -11,8 +11,6 @@ use serde::Serialize;
 pub const SWEEP_WINDOW: std::ops::RangeInclusive<u32> = 7..=21;
 /// Its truncation c J_N reaches this many modes at the largest N.
 pub const SWEEP_MODES: usize = 1 << 14;
-/// The two noise levels of both figures. The paper does not state its own; these show the two terms of the gap.
-pub const NOISE_LEVELS: [f64; 2] = [0.1, 1000.0];
 
 /// A rate under one prior.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -38,10 +36,11 @@ pub struct RatesByShift {
     pub gap: Vec<RateAtShift>,
 }
 
-/// Figure 4: both rates for z = −1.75, −1.5, …, 1.5, with little noise and with much.
+/// Figure 4: both rates for z = −1.75, −1.5, …, 1.5, with little noise and with much. The paper does not state its
+/// two levels; these show the two terms of the gap.
 pub fn figure_4(seed: u64) -> Result<[RatesByShift; 2]> {
     let shifts: Vec<f64> = (-7..=6).map(|quarter| f64::from(quarter) / 4.0).collect();
-    let [quiet, loud] = NOISE_LEVELS.map(|noise_std| sweep(noise_std, &shifts, 250, seed));
+    let [quiet, loud] = [0.1, 1000.0].map(|noise_std| sweep(noise_std, &shifts, 250, seed));
     Ok([quiet?, loud?])
 }
 
@@ -58,16 +57,18 @@ pub fn sweep(noise_std: f64, shifts: &[f64], replicates: usize, seed: u64) -> Re
 
 /// Figure 5: the same for the elliptic operator in the setting of section 4.2, over N = 2⁷, …, 2¹⁴.
 ///
+/// Its greater noise is 10. This prior is a hundred times narrower than that of Figure 4, and the largest N a hundred
+/// times smaller, so the data then weigh as much against it.
+///
 /// With little noise it starts at z = 0. Under a rougher prior every one of the 4096 input modes is active in
 /// some row, and one shift would take minutes.
 pub fn figure_5(seed: u64) -> Result<[RatesByShift; 2]> {
     let shifts = [-0.75, -0.375, 0.0, 0.375, 0.75, 1.125, 1.5];
-    let [quiet, loud] =
-        [(NOISE_LEVELS[0], &shifts[2..]), (NOISE_LEVELS[1], &shifts[..])].map(|(noise_std, shifts)| {
-            rates_by_shift(noise_std, shifts, seed, |shift| {
-                Truth::Unbounded.matrix_study(shift).sample_sizes(powers_of_two(7..=14))
-            })
-        });
+    let [quiet, loud] = [(0.1, &shifts[2..]), (10.0, &shifts[..])].map(|(noise_std, shifts)| {
+        rates_by_shift(noise_std, shifts, seed, |shift| {
+            Truth::Unbounded.matrix_study(shift).sample_sizes(powers_of_two(7..=14))
+        })
+    });
     Ok([quiet?, loud?])
 }
 

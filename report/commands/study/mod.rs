@@ -1,9 +1,12 @@
 //! `oplearn study`.
 
+mod notes;
+
 use crate::page::{self, Report};
 use crate::{arguments, terminal};
+use notes::no_rate;
 use oplearn::files::StudyFile;
-use oplearn::study::{Curve, Member, Method, Outcome, Swept, assignment};
+use oplearn::study::{Curve, Method, Outcome, Swept, assignment};
 use oplearn::view::{Table, number};
 use oplearn::{Estimator, Result, row};
 use serde_json::json;
@@ -18,40 +21,26 @@ pub fn run(arguments: &arguments::Study) -> Result<()> {
     let sweep = arguments.seed.map_or(file.sweep.clone(), |seed| file.sweep.seed(seed));
     let swept = terminal::with_progress("sampling", |progress| sweep.run_with(progress))
         .map_err(|error| file.locate(error))?;
-    let warnings = Vec::from_iter(swept.members.iter().flat_map(|member| {
-        member
-            .outcome
-            .warnings
-            .iter()
-            .map(|warning| labelled(&assignment(&swept.names, &member.values), warning))
-    }));
-    let mut remarks = gathered(&swept, |curve| {
-        let slow =
-            curve.grounds.last().filter(|_| curve.theory.as_ref().is_ok_and(|rate| rate.factor.is_some()));
-        slow.into_iter().chain(&curve.remarks).cloned().chain(no_rate(curve)).collect()
-    });
+    let warnings = notes::warnings(&swept);
+    let mut remarks =
+        notes::of_curves(&swept, |curve| curve.remarks.iter().cloned().chain(no_rate(curve)).collect());
     let page = report(&swept, &warnings).write("study.md", &arguments.out, &file.sources)?;
     terminal::warn(&warnings);
     if remarks.len() > REMARKS {
         remarks
             .splice(REMARKS - 1.., [format!("The report has {} more remarks.", remarks.len() + 1 - REMARKS)]);
     }
+    let first = &swept.members[0].outcome;
+    let is_comparison = swept.names.is_empty() && first.study.estimators.len() > 1;
     terminal::say(format!(
-        "Rate exponents with {} modes; the expected error is {}.\n{}{}Report: {}",
+        "{}Rate exponents with {} modes; the expected error is {}.\n{}{}Report: {}",
+        if is_comparison { format!("{}\n", first.comparison()) } else { String::new() },
         range(&swept, |outcome| outcome.modes),
-        swept.members[0].outcome.method,
+        first.method,
         swept.table(),
         String::from_iter(remarks.iter().map(|remark| format!("- {remark}\n"))),
         page.display()
     ))
-}
-
-fn labelled(label: &str, text: &str) -> String {
-    if label.is_empty() { text.into() } else { format!("{label}: {text}") }
-}
-
-fn no_rate(curve: &Curve) -> Option<String> {
-    Some(format!("No theoretical rate is claimed: {}.", curve.theory.as_ref().err()?))
 }
 
 /// The least and the greatest of a count over the sweep.
@@ -59,44 +48,6 @@ fn range(swept: &Swept, count: fn(&Outcome) -> usize) -> String {
     let counts = || swept.members.iter().map(|member| count(&member.outcome));
     let (least, most) = (counts().min().unwrap_or(0), counts().max().unwrap_or(0));
     if least == most { least.to_string() } else { format!("{least} to {most}") }
-}
-
-/// Each text of any curve once, after the curves that it belongs to, unless those are all.
-fn gathered(swept: &Swept, texts: impl Fn(&Curve) -> Vec<String>) -> Vec<String> {
-    let mut found: Vec<(String, Vec<(String, Vec<&Member>)>)> = Vec::new();
-    fn entry<T: Default>(list: &mut Vec<(String, T)>, key: String) -> &mut T {
-        let at = list.iter().position(|own| own.0 == key).unwrap_or_else(|| {
-            list.push((key, T::default()));
-            list.len() - 1
-        });
-        &mut list[at].1
-    }
-    for member in &swept.members {
-        for curve in member.outcome.all_curves() {
-            texts(curve)
-                .into_iter()
-                .for_each(|text| entry(entry(&mut found, text), member.outcome.label(curve)).push(member));
-        }
-    }
-    let curves = swept.members[0].outcome.all_curves().count();
-    let line = |(text, owners): (String, Vec<(String, Vec<&Member>)>)| {
-        let is_shared = owners.len() == curves && owners.iter().all(|own| own.1 == owners[0].1);
-        let owner = |(label, members): &(String, Vec<&Member>)| {
-            let values = members.iter().filter(|_| members.len() < swept.members.len());
-            let values =
-                Vec::from_iter(values.map(|member| assignment(&swept.names, &member.values))).join("; ");
-            match (is_shared, values.is_empty()) {
-                (true, _) => values,
-                (false, true) => label.clone(),
-                (false, false) => format!("{label} ({values})"),
-            }
-        };
-        labelled(
-            &Vec::from_iter(owners.iter().take(if is_shared { 1 } else { curves }).map(owner)).join("; "),
-            &text,
-        )
-    };
-    found.into_iter().map(line).collect()
 }
 
 fn report(swept: &Swept, warnings: &[String]) -> Report {
@@ -115,9 +66,11 @@ fn report(swept: &Swept, warnings: &[String]) -> Report {
     report.view("warnings", warnings);
     report.view(
         "grounds",
-        gathered(swept, |curve| curve.grounds.iter().cloned().chain(no_rate(curve)).collect()),
+        notes::of_curves(swept, |curve| {
+            curve.grounds.iter().map(ToString::to_string).chain(no_rate(curve)).collect()
+        }),
     );
-    report.view("remarks", gathered(swept, |curve| curve.remarks.clone()));
+    report.view("remarks", notes::of_curves(swept, |curve| curve.remarks.clone()));
     report.view("swept", &swept.names);
     report.view("first", json!({
         "values": assignment(&swept.names, &swept.members[0].values), "label": outcome.label(&outcome.curves[0]),
@@ -150,6 +103,9 @@ fn single(report: &mut Report, outcome: &Outcome) {
     report
         .figure("curves", if last.parts.is_some() { figure.beside(outcome.parts_figure()) } else { figure });
     report.table("curve", &outcome.points_table());
+    if outcome.study.estimators.len() > 1 {
+        report.table("comparison", &outcome.comparison());
+    }
 }
 
 fn settings(outcome: &Outcome) -> Table {
