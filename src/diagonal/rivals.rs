@@ -70,14 +70,17 @@ impl Problem {
     /// The penalty at which ridge has the least expected error under one test measure.
     pub fn best_ridge(&self, n: u64, test: usize) -> f64 {
         let terms = n as f64 * self.equations();
-        // A mode alone is best at γ_j² / l_j², so no less can be best for all. Past a million times
-        // the greatest Σ g², the estimate is zero to six digits.
+        // A mode alone is best at γ_j² / l_j², so no less can be best for all.
         let own = Zip::from(&self.noise)
             .and(&self.truth)
             .fold(f64::MAX, |least, noise, l| least.min(noise / (l * l)));
-        let most = (1e6 * terms * self.inputs.fold(0.0, |most, input| input.max(most))).clamp(1e-100, 1e200);
-        let least = own.clamp(1e-100 * most, most / 2.0);
         let weights = [&self.tests[test] * self.truth.pow2(), &self.tests[test] * &self.noise];
+        // Far above every Σ g², the error is a parabola in one over the penalty, with its least at this ratio.
+        let parabola = weights[1].dot(&self.inputs) / weights[0].dot(&self.inputs);
+        let most = (1e6 * terms * self.inputs.fold(0.0, |most, input| input.max(most)))
+            .max(10.0 * parabola)
+            .clamp(1e-100, 1e200);
+        let least = own.clamp(1e-100 * most, most / 2.0);
         let shrinkage = Shrinkage::new(self.law, (&self.inputs / least).view(), &weights);
         let error = |excess: f64| {
             let sums = shrinkage.scaled_at((-excess).exp(), terms);

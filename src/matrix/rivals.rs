@@ -87,11 +87,12 @@ impl Problem {
             ..self.clone()
         };
         let error = |ln_penalty: f64| pooled.with_ridge(ln_penalty.exp()).predicted(n)[0];
-        // As for a diagonal: no mode is best below γ² / L², and far above Σ x² the estimate is zero.
+        // As for a diagonal: no mode is best below γ² / L², and far above Σ x² the error is a parabola.
         let greatest = |values: &Array1<f64>| values.fold(f64::MIN_POSITIVE, |most, value| value.max(most));
-        let most = (1e6 * n as f64 * greatest(&self.inputs)).ln();
-        let least =
-            (pooled.noise[0] / greatest(&pooled.truth.row(0).pow2())).ln().clamp(most - 200.0, most - 1.0);
+        let (squares, weights) = (pooled.truth.row(0).pow2(), &pooled.tests[0] * &self.inputs);
+        let parabola = (pooled.noise[0] + squares.dot(&self.inputs)) * weights.sum() / weights.dot(&squares);
+        let most = (1e6 * n as f64 * greatest(&self.inputs)).max(10.0 * parabola).min(1e200).ln();
+        let least = (pooled.noise[0] / greatest(&squares)).ln().clamp(most - 200.0, most - 1.0);
         let best =
             minimise_scalar(|at| error(at).ln(), (least, most), ((most - least) / 2.0).ceil() as usize);
         (best.exp(), error(best))

@@ -67,10 +67,11 @@ impl Values {
             .then_some(Order::Slow { decay: last + logarithms * last_slack, logarithms })
     }
 
-    /// The first j at which a formula is zero.
+    /// The first j at which a formula is zero, or only rounding keeps it from being so, as for cos(π/2).
     pub(crate) fn first_zero(&self) -> Option<usize> {
         let Self::Formula(_) = self else { return None };
-        Some(self.first(HEAD).ok()?.iter().position(|&value| value == 0.0)? + 1)
+        let values = self.first(HEAD + 1).ok()?;
+        (1..=HEAD).find(|&j| values[j - 1] <= 1e-14 * values[j].max(values[j.saturating_sub(2)]))
     }
 }
 

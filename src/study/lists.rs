@@ -25,7 +25,12 @@ impl Study {
         let sequences = [
             ("operator.eigenvalues".into(), self.operator.values().filter(|_| is_diagonal), true, None),
             ("prior.variances".into(), Some(&self.prior).filter(|_| is_diagonal), true, unlearnt),
-            ("inputs.variances".into(), Some(&self.inputs), false, unlearnt),
+            (
+                "inputs.variances".into(),
+                Some(&self.inputs),
+                false,
+                if self.commuting { unlearnt } else { Some("zero") },
+            ),
             ("noise.variances".into(), self.noise_colour.as_ref(), true, Some("equal to the last")),
         ];
         let tests = (1..)
@@ -49,6 +54,17 @@ impl Study {
         shape.filter(|_| self.operator.is_matrix())
     }
 
+    /// The input modes that a study of so many `modes` needs. A matrix has no use for those that no input reaches.
+    pub(super) fn columns(&self, modes: usize) -> usize {
+        let lengths = self.lists().into_iter().filter(|list| !list.of_outputs).map(|list| list.length);
+        match Vec::from_iter(lengths) {
+            lengths if self.operator.is_matrix() && lengths.len() > self.tests.len() => {
+                modes.min(lengths.into_iter().fold(0, usize::max))
+            }
+            _ => modes,
+        }
+    }
+
     /// Refuses a list that contradicts a stated size. Only an operator and a test measure may end before it.
     pub(super) fn check_lists(&self, rows: usize, columns: usize) -> Result<()> {
         for List { key, source, length, of_outputs, beyond } in self.lists() {
@@ -56,8 +72,8 @@ impl Study {
             require!(
                 length == modes || (length < modes && beyond.is_none()),
                 key,
-                "{source} holds {length} values, but the study has {modes} modes; give one value for each mode, \
-                 or leave `modes` out"
+                "{source} holds {length} values, but the study has {modes} modes; give one value for each mode{}",
+                if self.tabulated_shape().is_some() { "" } else { ", or leave `modes` out" }
             );
         }
         Ok(())
@@ -66,6 +82,7 @@ impl Study {
     /// What is assumed of the lists that end before a chosen size.
     pub(super) fn list_warnings(&self, modes: usize) -> Vec<String> {
         let warning = |list: List| {
+            let modes = if list.of_outputs { modes } else { self.columns(modes) };
             let beyond = list.beyond.filter(|_| list.length < modes)?;
             Some(format!(
                 "{} has {} values, and the study {modes} modes. The rest are {beyond}.",

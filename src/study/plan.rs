@@ -2,6 +2,7 @@
 
 use super::changes::{CHANGES, Change};
 use super::problem::{Prepared, Problem};
+use super::truncation::Size;
 use super::{Method, Sampling, Study};
 use crate::Result;
 use crate::error::require;
@@ -117,9 +118,14 @@ impl Study {
         let (mut plans, mut warnings) = (Vec::new(), Vec::new());
         for (index, test) in tests.into_iter().enumerate() {
             let guess = found[0][index];
-            let (n, modes) = guess.map_or(Ok((None, None)), |guess| {
-                self.refine(guess, CHANGES[0], index, error, &mut warnings)
-            })?;
+            let size = guess.map(|guess| self.estimators([]).size(&[guess])).transpose()?;
+            warnings.extend(size.iter().flat_map(|size| size.warnings.clone()));
+            let refined = |change: usize, guess: u64| {
+                size.as_ref().map_or(Ok((Some(guess), None)), |size| {
+                    self.refine(guess, size, CHANGES[change], index, error)
+                })
+            };
+            let (n, modes) = guess.map_or(Ok((None, None)), |guess| refined(0, guess))?;
             let answer = Answer {
                 n,
                 reason: n.is_none().then(|| never(&self.adapted(&sketch, SAMPLE_SIZE), index, error)),
@@ -131,9 +137,7 @@ impl Study {
                 .map_or(1.0, |(n, guess)| n as f64 / guess as f64);
             let corrected = |n: Option<u64>| n.map(|n| (n as f64 * correction).round().max(1.0) as u64);
             let alternative = |change: usize| match found[change][index] {
-                Some(guess) if is_sampled(&guess) => {
-                    Ok(self.refine(guess, CHANGES[change], index, error, &mut Vec::new())?.0)
-                }
+                Some(guess) if is_sampled(&guess) => Ok(refined(change, guess)?.0),
                 other => Ok::<_, crate::Error>(corrected(other)),
             };
             plans.push(TestPlan {
@@ -186,17 +190,15 @@ impl Study {
         }))
     }
 
-    /// The answer near `guess` on the problem that a study at that N would run, with its number of modes.
+    /// The answer near `guess` on the problem that a study of this size would run, with its number of modes.
     fn refine(
         &self,
         guess: u64,
+        size: &Size,
         change: Change,
         test: usize,
         error: f64,
-        warnings: &mut Vec<String>,
     ) -> Result<(Option<u64>, Option<usize>)> {
-        let size = self.estimators([Estimator::Posterior]).gap(false).size(&[guess])?;
-        warnings.extend(size.warnings);
         let (method, is_formula) = (self.method_of(Estimator::Posterior), self.tabulated_shape().is_none());
         let is_sampled = method == Method::Sampled || (method == Method::Predicted && guess < TRUSTED_FROM);
         let is_large = size.rows > DENSE_MODES[usize::from(self.operator.is_matrix())];
@@ -218,6 +220,8 @@ impl Study {
                 let errors = sampler.draws(&self.adapted(&problem, n), &Prepared::Unknown, n, false);
                 errors.map(|errors| Summary::of(errors.column(test).to_vec()).mean)
             };
+            // What keeps one N from being sampled keeps all.
+            mean(guess)?;
             least_passing_near(|n| mean(n).is_ok_and(|mean| mean <= error), guess, reach)
         } else {
             let forecast = self.forecast(&problem, reach);

@@ -74,10 +74,15 @@ impl Study {
 
     /// The problem with the noise and the inputs that go with `n` pairs.
     pub(super) fn adapted(&self, problem: &Problem, n: u64) -> Problem {
-        match (problem.with_noise_scaled(self.noise_factor(n)), self.optimal_test()) {
-            (Problem::Diagonal(problem), Some(test)) => Problem::Diagonal(problem.with_best_inputs(n, test)),
-            (problem, _) => problem,
+        match problem {
+            Problem::Diagonal(problem) => Problem::Diagonal(self.adapted_diagonal(problem, n)),
+            Problem::Matrix(_) => problem.with_noise_scaled(self.noise_factor(n)),
         }
+    }
+
+    pub(super) fn adapted_diagonal(&self, problem: &diagonal::Problem, n: u64) -> diagonal::Problem {
+        let problem = problem.with_noise_scaled(self.noise_factor(n));
+        if let Some(test) = self.optimal_test() { problem.with_best_inputs(n, test) } else { problem }
     }
 
     /// The expected or predicted error under each test measure, as a function of N up to `largest`.

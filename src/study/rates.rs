@@ -30,7 +30,7 @@ const RIDGE: &str = "Ridge has the matching prior's rate, but gains nothing from
 pub(super) struct Theory {
     pub rate: Rate,
     pub grounds: Vec<&'static str>,
-    /// The power of log j that S(j) is about, where it shows in the rate.
+    /// The power of log j that S(j) is about, where it can show.
     pub slow_power: Option<f64>,
 }
 
@@ -169,11 +169,11 @@ impl Study {
         let lead = exponents.bias_against_variance().unwrap_or(Ordering::Less);
         let power = if let Fit::Slow(power) = fit { power } else { 0.0 };
         let bias_leads = lead.is_gt() || lead.is_eq() && 2.0 * power > f64::from(rate.logarithm) - ROUNDING;
-        // A rival's tuning follows S whichever way it goes.
-        let shows = bias_leads || lead.is_eq() && estimator != Estimator::Posterior;
+        // An S that grows can hide a faster power at any practical N, and a rival's tuning follows S either way.
+        let shows = bias_leads || power > 0.0 || lead.is_eq() && estimator != Estimator::Posterior;
         let slow_power = (power != 0.0 && shows).then_some(power);
         let rate = if slow_power.is_some() {
-            Rate { factor: Some(Factor::SlowlyVarying), logarithm: false, ..rate }
+            Rate { factor: Some(Factor::SlowlyVarying), logarithm: rate.logarithm && !bias_leads, ..rate }
         } else {
             rate
         };

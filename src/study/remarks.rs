@@ -2,9 +2,9 @@
 
 use super::{Curve, Point, Study};
 use crate::diagonal::Problem;
-use crate::model::{Estimator, Modes, Order, Sign, Values};
-use crate::theory::{Claim, Rate};
-use ndarray::Zip;
+use crate::model::Estimator;
+use crate::theory::Claim;
+use ndarray::Array1;
 
 /// A slope is far from its limit at twice the greatest distance in the paper's Tables 1 and 2.
 const FAR: f64 = 0.05;
@@ -67,7 +67,7 @@ impl Study {
     pub(super) fn departure(
         &self,
         curve: &Curve,
-        test: Option<&Values>,
+        test: Option<usize>,
         problem: &Problem,
         is_truncated: bool,
     ) -> Option<String> {
@@ -76,76 +76,102 @@ impl Study {
             if curve.expected_slope.is_some() { 0.0 } else { STANDARD_ERRORS * slope.standard_error };
         let lag = rate.exponent - slope.rate;
         let distance = if rate.claim == Claim::UpperBound && test.is_some() { lag } else { lag.abs() };
-        let cause = || match is_truncated {
-            true => "the study has too few modes, and a finite problem ends up falling as 1/N".into(),
-            false => self.cause(curve.estimator, rate, test, problem, slope.window),
-        };
-        (distance > FAR + chance).then(|| {
+        if distance <= FAR + chance {
+            return None;
+        }
+        let [start, end] =
+            [slope.window.0, slope.window.1].map(|n| self.learnt(curve.estimator, problem, n as u64));
+        let count = |learnt: &[bool]| learnt.iter().filter(|&&is_learnt| is_learnt).count();
+        let (fewest, most, first) = (count(&start), count(&end), slope.window.0);
+        let skipped = start
+            .iter()
+            .position(|is_learnt| !is_learnt)
+            .filter(|&mode| 2 * mode < fewest && curve.estimator == Estimator::Posterior);
+        let grown = self.grown_modes(first as u64).filter(|&modes| modes < fewest);
+        let cause = if is_truncated {
+            "the study has too few modes, and a finite problem ends up falling as 1/N".into()
+        } else if let Some(modes) = grown {
+            format!("at N = {first} the study has only {modes} modes, of the {fewest} that could be learnt")
+        } else if fewest < FEW {
             format!(
-                "The measured exponent, {:.2}, is far from the limit, {:.2}: {}.",
-                slope.rate,
-                rate.exponent,
-                cause()
+                "the limit needs many modes to be learnt, and at N = {first} their number is {fewest}; try larger sample sizes, or less noise"
             )
-        })
+        } else if let Some(mode) = skipped {
+            format!(
+                "mode {} is not learnt at N = {first}, although later ones are, because its prior or its input variance is so small",
+                mode + 1
+            )
+        } else if test.is_none() {
+            "the gap has a term of the order N^−1/2 and one of the variance's order, and the noise level decides which of them shows".into()
+        } else if rate.logarithm || rate.factor.is_some() {
+            "a logarithmic factor looks like a change of the exponent at any practical N".into()
+        } else if let Some(cause) =
+            test.and_then(|test| self.unsettled(curve.estimator, test, problem, (fewest, most)))
+        {
+            cause
+        } else if lag < 0.0 {
+            "the error is a sum of terms, and one that falls faster than the limit is still large".into()
+        } else {
+            "the error's sum over the modes converges slowly, and still grows with each mode that is learnt"
+                .into()
+        };
+        Some(format!(
+            "The measured exponent, {:.2}, is far from the limit, {:.2}: {cause}.",
+            slope.rate, rate.exponent
+        ))
     }
 
-    fn cause(
+    /// For each mode, whether `n` pairs outweigh the prior or, for a rival, show the truth above the noise.
+    fn learnt(&self, estimator: Estimator, problem: &Problem, n: u64) -> Vec<bool> {
+        let own = self.adapted_diagonal(problem, n);
+        let scales = if estimator == Estimator::Posterior { own.prior.clone() } else { own.truth.pow2() };
+        by_mode(&(scales * &own.inputs / &own.noise), problem)
+            .into_iter()
+            .map(|ratio| n as f64 * ratio > 1.0)
+            .collect()
+    }
+
+    /// The sequence that is furthest from its power law among the modes where learning stops, if any is far from it.
+    fn unsettled(
         &self,
         estimator: Estimator,
-        rate: &Rate,
-        test: Option<&Values>,
+        test: usize,
         problem: &Problem,
-        window: (f64, f64),
-    ) -> String {
-        // The modes in which the data outweigh the prior or, for a rival, the noise hides the truth no longer.
-        let scales =
-            if estimator == Estimator::Posterior { problem.prior.clone() } else { problem.truth.pow2() };
-        let learnt = |n: f64| {
-            let noise = self.noise_factor(n as u64).powi(2);
-            let ratios = Zip::from(&scales).and(&problem.inputs).and(&problem.noise);
-            ratios.fold(0, |count, scale, input, own| count + usize::from(n * scale * input > noise * own))
-                / problem.equations() as usize
-        };
-        let (fewest, most) = (learnt(window.0), learnt(window.1));
-        if fewest < FEW {
-            return format!(
-                "the limit needs many modes to be learnt, and at N = {} their number is {fewest}; try larger sample sizes, or less noise",
-                window.0
-            );
-        }
-        if test.is_none() {
-            return "the gap has a term of the order N^−1/2 and one of the variance's order, and the noise level decides \
-                    which of them shows".into();
-        }
-        if rate.logarithm || rate.factor.is_some() {
-            return "a logarithmic factor looks like a change of the exponent at any practical N".into();
-        }
+        (fewest, most): (usize, usize),
+    ) -> Option<String> {
+        let limits = self.exponents_of(estimator, &self.test_measures()[test].variances).ok()?;
         let sequences = [
-            ("eigenvalues", self.operator.values()),
-            ("input variances", Some(&self.inputs)),
-            ("test variances", test),
-            ("noise variances", self.noise_colour.as_ref()),
-            ("prior variances", Some(&self.prior).filter(|_| estimator == Estimator::Posterior)),
-        ];
-        let span = Modes { numbers: vec![fewest as f64, 2.0 * most as f64], counts: Vec::new() };
-        let unsettled = sequences.into_iter().filter_map(|(name, values)| {
-            let (Order::Power(limit), ends) = (values?.order(), values?.sequence("", &span, Sign::Any).ok()?)
-            else {
-                return None;
-            };
-            let local = (ends[0] / ends[1]).abs().ln() / (span.numbers[1] / span.numbers[0]).ln();
-            // An exponent that is off by a quarter moves a rate by about `FAR`.
-            ((local - limit).abs() > 0.25 && local.is_finite()).then_some((name, local, limit))
-        });
-        match unsettled.max_by(|a, b| (a.1 - a.2).abs().total_cmp(&(b.1 - b.2).abs())) {
-            Some((name, local, limit)) => format!(
-                "learning stops between modes {fewest} and {most}, where the {name} still go as j^{:.1}, and not yet as j^{:.1}; \
-                 try larger sample sizes",
-                0.0 - local,
-                0.0 - limit
+            ("squared eigenvalues", Some(problem.truth.pow2()), limits.truth + 0.5),
+            ("noise variances", Some(problem.noise.clone()), limits.noise),
+            (
+                "prior variances",
+                (estimator == Estimator::Posterior).then(|| problem.prior.clone()),
+                limits.prior,
             ),
-            None => "the error is a sum of terms, and one that falls faster than the limit is still large; try larger sample sizes".into(),
-        }
+            ("test variances", Some(problem.tests[test].clone()), limits.test_inputs),
+            ("input variances", self.optimal_for.is_none().then(|| problem.inputs.clone()), limits.inputs),
+        ];
+        let powers = sequences.into_iter().filter_map(|(name, values, limit)| {
+            let values = by_mode(&values?, problem);
+            let last = values.len().min(2 * most);
+            let local = (values[last - 1] / values[fewest - 1]).ln() / (last as f64 / fewest as f64).ln();
+            // A power that is off by a quarter moves a rate by about `FAR`.
+            let distance = (local + 2.0 * limit).abs();
+            (distance > 0.25 && distance.is_finite()).then_some((
+                (distance * 1e6).round(),
+                name,
+                local,
+                0.0 - 2.0 * limit,
+            ))
+        });
+        let (_, name, local, limit) = powers.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        Some(format!(
+            "learning stops between modes {fewest} and {most}, where the {name} still go as j^{local:.1}, and not yet as j^{limit:.1}"
+        ))
     }
+}
+
+/// The sum over the parts of each mode.
+fn by_mode(values: &Array1<f64>, problem: &Problem) -> Vec<f64> {
+    values.exact_chunks(problem.equations() as usize).into_iter().map(|parts| parts.sum()).collect()
 }

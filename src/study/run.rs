@@ -74,9 +74,9 @@ impl Study {
 
         let first = self.slope_from.unwrap_or(sizes[sizes.len() * 3 / 10]);
         // Without a test measure, the curve is that of the gap.
-        let mut curve = |estimator: Estimator, test: Option<&super::TestMeasure>| {
+        let mut curve = |estimator: Estimator, test: Option<usize>| {
             let own = readings.iter_mut().map(|at| at.next().expect("a reading for each curve")).collect();
-            let (name, method, theory) = match test {
+            let (name, method, theory) = match test.map(|test| &tests[test]) {
                 Some(test) => {
                     (&*test.name, self.method_of(estimator), self.theory(estimator, &test.variances))
                 }
@@ -84,18 +84,13 @@ impl Study {
             };
             let mut curve = Curve::new(name, estimator, method, own, theory, first);
             if let Problem::Diagonal(problem) = &problem {
-                curve.remarks.extend(self.departure(
-                    &curve,
-                    test.map(|test| &test.variances),
-                    problem,
-                    size.is_short,
-                ));
+                curve.remarks.extend(self.departure(&curve, test, problem, size.is_short));
             }
             curve.remarks.extend(test.and_then(|_| self.rise(&curve)));
             curve
         };
         let pairs =
-            self.compared().iter().flat_map(|&estimator| tests.iter().map(move |test| (estimator, test)));
+            self.compared().iter().flat_map(|&estimator| (0..tests.len()).map(move |test| (estimator, test)));
         Ok(Outcome {
             study: self.clone(),
             modes: size.rows,
@@ -141,17 +136,13 @@ impl Study {
         sizes: &[u64],
         progress: &Progress,
     ) -> Result<Vec<Vec<Reading>>> {
-        let largest = sizes[sizes.len() - 1];
-        let steady = (self.is_steady() && self.modes_growth == 0.0).then(|| problem.prepare(largest));
+        let steady =
+            (self.is_steady() && self.modes_growth == 0.0).then(|| problem.prepare(sizes[sizes.len() - 1]));
         let at = |&n: &u64| {
             let readings = if let Some(prepared) = &steady {
                 self.readings(problem, prepared, n)
             } else {
-                let grown = self.modes.filter(|_| self.modes_growth > 0.0).map(|modes| {
-                    let modes =
-                        (modes as f64 * (n as f64 / largest as f64).powf(self.modes_growth)).ceil() as usize;
-                    self.problem_on(&Modes::all(modes), modes)
-                });
+                let grown = self.grown_modes(n).map(|modes| self.problem_on(&Modes::all(modes), modes));
                 let own = self.adapted(grown.transpose()?.as_ref().unwrap_or(problem), n);
                 self.readings(&own, &own.prepare(n), n)
             };

@@ -249,6 +249,13 @@ impl Study {
         std::collections::BTreeSet::from_iter(self.sample_sizes.clone()).into_iter().collect()
     }
 
+    /// The number of modes with `n` pairs, if that grows.
+    pub(super) fn grown_modes(&self, n: u64) -> Option<usize> {
+        let (modes, largest) =
+            self.modes.filter(|_| self.modes_growth > 0.0).zip(self.sample_sizes.iter().max())?;
+        Some((modes as f64 * (n as f64 / *largest as f64).powf(self.modes_growth)).ceil() as usize)
+    }
+
     /// γ N^(−decay) over γ.
     pub(super) fn noise_factor(&self, n: u64) -> f64 {
         (n as f64).powf(-self.noise_decay)

@@ -70,14 +70,17 @@ impl Study {
         let changes = self.changes(sample_sizes)?;
         let enough = changes.iter().rposition(|(_, change)| *change > AIM).map_or(0, |last| last + 1);
         let needed = changes.get(enough).map(|(modes, _)| *modes).filter(|&modes| modes <= self.mode_limit());
+        // A formula that ends within three octaves shows no limit, and must not move a study off its lists.
+        let needed = needed.filter(|&modes| listed == 0 || modes == listed || changes.len() > 3);
         let divergence = format!(
             "no number of modes that can be checked keeps the results for N = {largest} within 1%, because the sums \
              converge slowly or not at all"
         );
         match (self.modes, needed) {
             (None, Some(modes)) => {
-                self.check_size(modes, modes)?;
-                Ok(Size { warnings: self.list_warnings(modes), ..Size::square(modes, None) })
+                let columns = self.columns(modes);
+                self.check_size(modes, columns)?;
+                Ok(Size { columns, warnings: self.list_warnings(modes), ..Size::square(modes, None) })
             }
             (None, None) if listed > 0 => {
                 let warning =
@@ -110,7 +113,7 @@ impl Study {
             (false, true) => Modes::thinned(last, 128, self.listed()),
             (false, false) => Modes::thinned(last, 32, self.listed()),
         };
-        Ok(Probe { problem: self.problem_on(&modes, last)?, modes })
+        Ok(Probe { problem: self.problem_on(&modes, self.columns(last))?, modes })
     }
 
     /// The problem on thinned modes as far out as its formulas have values.
@@ -180,7 +183,7 @@ impl Study {
         cuts: &[usize],
         sizes: [u64; 2],
     ) -> Vec<Vec<f64>> {
-        let mut results = vec![Vec::new(); cuts.len()];
+        let (mut results, has_lists) = (vec![Vec::new(); cuts.len()], self.listed() > 0);
         for n in sizes {
             let problem = problem.with_noise_scaled(self.noise_factor(n));
             let priors = self.stand_ins(&problem, n);
@@ -192,6 +195,8 @@ impl Study {
                     own = own.with_best_inputs(n, test);
                 }
                 let norms = Vec::from_iter(own.tests.iter().map(|test| test.dot(&own.truth.pow2())));
+                // Beyond a list the error may settle at 1 only because the norm has no limit.
+                result.extend(norms.iter().filter(|_| has_lists));
                 for prior in &priors {
                     own.prior = prior.slice(s![..places]).to_owned();
                     result.extend(own.typical_errors(n).iter().zip(&norms).map(|(error, norm)| error / norm));

@@ -11,6 +11,9 @@ pub(super) const RATE: &str = "rate exponent r";
 /// A panel has no more learning curves than there are colours.
 const CURVES: usize = 6;
 
+/// Members in order of the value on the horizontal axis.
+type Line<'a> = Vec<(f64, &'a Member)>;
+
 /// Studies with the values of their swept names.
 pub(super) struct Rows<'a>(pub &'a [String], pub Vec<(&'a [f64], &'a Outcome)>);
 
@@ -135,7 +138,7 @@ impl Swept {
     }
 
     /// The horizontal axis, which is the name with more values, and the members along it for each value of the other.
-    fn lines(&self) -> (Axis, Vec<(String, Vec<(f64, &Member)>)>) {
+    fn lines(&self) -> (Axis, Vec<(String, Line<'_>)>) {
         let distinct = |name: usize| {
             let mut values = Vec::from_iter(
                 self.members.iter().map(|member| member.values.get(name).copied().unwrap_or(0.0)),

@@ -22,7 +22,7 @@ fn sequence(decay: f64, odds: usize, rng: &mut Stream) -> String {
         "(1+(-1)^j)",
         "sin(j)^2",
         "(2+sin(j))",
-        "j^0.5",
+        "j",
         "1/j",
     ];
     let factor = if pick(&Vec::from_iter(0..odds), rng) == 0 {
@@ -33,13 +33,13 @@ fn sequence(decay: f64, odds: usize, rng: &mut Stream) -> String {
     format!("{factor} * j^(-{decay})")
 }
 
-/// Exponents are multiples of a quarter, so that many studies lie on a boundary between regimes.
+const SIZES: [u64; 4] = [1 << 19, 1 << 29, 1 << 39, 1 << 49];
+
+/// Exponents are multiples of a half, so that many studies lie on a boundary between regimes.
 fn random_study(rng: &mut Stream) -> Study {
-    let (inputs, truth) = (pick(&[3.0, 3.5, 4.0], rng), pick(&[-1.0, -0.5, 0.0, 1.0], rng));
-    let (prior, test) = (
-        truth + 0.5 + pick(&[-0.25, 0.0, 0.0, 0.5, 1.5], rng),
-        inputs + pick(&[-0.75, 0.0, 0.0, 0.5, 1.0], rng),
-    );
+    let (inputs, truth) = (pick(&[3.5, 4.0, 5.0], rng), pick(&[-1.0, -0.5, 0.0, 1.0], rng));
+    let prior = truth + 0.5 + pick(&[-0.5, 0.0, 0.0, 0.5, 1.5], rng);
+    let test = inputs + pick(&[-1.0, 0.0, 0.0, 0.5, 1.0], rng);
     let operator = match pick(&[0, 0, 0, 0, 1], rng) {
         0 => Operator::Eigenvalues(sequence(truth + 0.5, 3, rng).into()),
         _ => [Operator::Identity, Operator::Volterra, Operator::Heat { time: 0.01 }][pick(&[0, 1, 2], rng)]
@@ -48,38 +48,58 @@ fn random_study(rng: &mut Stream) -> Study {
     let mut study = Study::new(operator, sequence(2.0 * prior, 6, rng), sequence(2.0 * inputs, 8, rng), 0.1)
         .test("test", sequence(2.0 * test, 8, rng))
         .law(pick(&[Law::Gaussian, Law::Gaussian, Law::Uniform], rng))
-        .sample_sizes([1 << 43, 1 << 46, 1 << 49]);
+        .sample_sizes(SIZES)
+        .slope_from(1);
     study.smoothness =
         pick(&[Some(truth), Some(truth), Some(truth), Some(truth), None, Some(f64::INFINITY)], rng);
-    study.noise_colour = pick(&[false, false, true], rng).then(|| sequence(0.5, 8, rng).into());
+    study.noise_colour = pick(&[false, false, true], rng).then(|| sequence(1.0, 8, rng).into());
     study
 }
 
-/// The exact slope less the claimed one, with the claim's logarithm taken out.
-fn excess(curve: &Curve) -> f64 {
-    let rate = curve.theory.clone().unwrap();
-    Slope::of_exact(&Vec::from_iter(curve.expected().into_iter().map(|(n, error)| (n, error / rate.at(n)))))
-        .unwrap()
-        .rate
+/// The study with the noise at which about 2¹¹ modes are learnt in the end, if J_N grows as N^(1 / (2 reach)).
+/// What makes N very large for the theory is that number, and not N itself.
+fn with_many_modes(study: &Study, reach: f64) -> Study {
+    study.noise_std(2f64.powf(49.0 * (0.5 + study.noise_decay) - 11.0 * reach))
 }
 
-/// A second term whose exponent is a little faster acts as a logarithm at most, which moves a slope by 1 / ln N.
-const TOLERANCE: f64 = 1.0 / (46.0 * std::f64::consts::LN_2);
+/// The exact slope less the claimed one. A logarithm in the claim comes as log(N / γ²) + c, so it takes
+/// from the slope anything up to its whole share.
+fn excess(curve: &Curve, study: &Study) -> f64 {
+    let rate = curve.theory.clone().unwrap();
+    let logarithm =
+        |(n, _): (f64, f64)| (n, (1.0 + 2.0 * study.noise_decay) * n.ln() - 2.0 * study.noise_std.ln());
+    let share = rate
+        .logarithm
+        .then(|| Slope::of_exact(&Vec::from_iter(curve.expected().into_iter().map(logarithm))).unwrap().rate);
+    curve.rate() - curve.rate().clamp(rate.exponent + share.unwrap_or(0.0), rate.exponent)
+}
+
+/// At least 30 modes are learnt, and the next term is smaller than the leading one by their number. With a
+/// constant of up to 15 it changes the error by half, which is this much of a slope over a factor of 2³⁰.
+const TOLERANCE: f64 = 0.02;
 
 #[test]
 fn wherever_sharp_is_printed_the_exact_slope_agrees() {
     let (rng, mut sharp, mut withheld) = (&mut stream(0), 0, 0);
     for _ in 0..400 {
         let study = random_study(rng);
-        let outcome = study.run().unwrap_or_else(|_| study.modes(1 << 12).run().unwrap());
+        let exponents = study.exponents(&study.tests[0].variances);
+        let study = with_many_modes(&study, exponents.map_or(3.0, |own| own.inputs - own.noise + own.prior));
+        let outcome = study.modes(1 << 16).run().unwrap();
         let curve = &outcome.curves[0];
-        if outcome.table().to_string().contains("sharp") {
-            assert!(excess(curve).abs() < TOLERANCE, "{} for {:?}: {study:?}", curve.rate(), curve.theory);
-            sharp += 1;
-        } else if curve.theory.as_ref().is_ok_and(|rate| rate.claim == Claim::UpperBound) {
-            assert!(excess(curve) > -TOLERANCE, "{study:?}");
-        } else {
+        if !outcome.table().to_string().contains("sharp") {
+            let is_bound = curve.theory.as_ref().is_ok_and(|rate| rate.claim == Claim::UpperBound);
+            assert!(!is_bound || excess(curve, &study) > -TOLERANCE, "{study:?}");
             withheld += 1;
+        } else {
+            let curve = if outcome.warnings.is_empty() { curve } else { &study.run().unwrap().curves[0] };
+            assert!(
+                excess(curve, &study).abs() < TOLERANCE,
+                "{} for {:?}: {study:?}",
+                curve.rate(),
+                curve.theory
+            );
+            sharp += 1;
         }
     }
     assert!(sharp > 100 && withheld > 100, "{sharp} and {withheld}");
@@ -90,17 +110,26 @@ fn the_heuristic_rates_are_those_of_the_exact_errors() {
     let (rng, mut checked) = (&mut stream(1), [0; 4]);
     for round in 0..400 {
         let study = random_study(rng).law(Law::Gaussian);
-        let study = match round % 4 {
-            0 => study.estimators([Estimator::Cutoff]),
-            1 => study.estimators([Estimator::Ridge]),
-            2 => study.optimal_for("test").test("rougher", "j^-4.5"),
-            _ => study.noise_decay(0.1),
+        let Ok(own) = study.exponents(&study.tests[0].variances) else { continue };
+        let (study, reach) = match round % 4 {
+            0 => (study.estimators([Estimator::Cutoff]), own.inputs + own.truth + 0.5),
+            1 => (study.estimators([Estimator::Ridge]), own.inputs + own.truth + 0.5),
+            2 => (
+                study.optimal_for("test").test("rougher", "j^-4"),
+                (own.test_inputs + own.noise) / 2.0 + own.prior,
+            ),
+            _ => (study.noise_decay(0.1), own.inputs + own.prior),
         };
+        // With a shorter reach, or none, no window of N has both many modes learnt and many left.
+        if !(2.5..10.0).contains(&(reach - own.noise)) {
+            continue;
+        }
+        let study = with_many_modes(&study, reach - own.noise);
         for curve in study.run().iter().flat_map(|outcome| &outcome.curves) {
             if curve.theory.as_ref().is_ok_and(|rate| rate.factor.is_none()) {
                 assert_eq!(curve.theory.clone().unwrap().claim, Claim::Heuristic);
                 assert!(
-                    excess(curve).abs() < TOLERANCE,
+                    excess(curve, &study).abs() < TOLERANCE,
                     "{} for {:?}: {study:?}",
                     curve.rate(),
                     curve.theory
@@ -114,7 +143,7 @@ fn the_heuristic_rates_are_those_of_the_exact_errors() {
     let smooth = Study::new("j^-4", "1", "j^-2", 0.1).smoothness(3.5).sample_sizes(powers_of_two(44..=49));
     let curves = smooth.estimators([Estimator::Ridge, Estimator::Cutoff]).run().unwrap().curves;
     assert_eq!([0, 1].map(|at| curves[at].theory.clone().unwrap().exponent), [0.8, 0.9]);
-    assert!(curves.iter().all(|curve| excess(curve).abs() < TOLERANCE));
+    assert!(curves.iter().all(|curve| excess(curve, &smooth).abs() < TOLERANCE));
 }
 
 fn base() -> Study {
@@ -131,6 +160,7 @@ fn each_failed_hypothesis_is_named() {
         (base().operator(Operator::Eigenvalues(array![1.0, 1.0].into())).smoothness(-0.5), "known power law"),
         (base().operator("1/j"), "suggest smoothness = 0.5"),
         (base().prior("(j-1)/j"), "prior variance is zero at j = 1"),
+        (base().prior("cos(pi/j)^2"), "prior variance is zero at j = 2"),
         (base().inputs("abs(j-5000)/j^5"), "input variance is zero at j = 5000"),
         (base().modes(64).modes_growth(0.1), "grow more slowly"),
     ] {
@@ -176,6 +206,8 @@ fn a_curve_that_is_far_from_its_limit_or_rises_says_why() {
     for (study, words) in [
         (base().noise_std(100.0), "needs many modes"),
         (base().modes(8), "too few modes"),
+        (base().modes(256).modes_growth(1.0), "only 2 modes"),
+        (base().prior("1 - 0.999999999*exp(-(j-2)^2)").noise_std(0.001), "mode 2 is not learnt"),
         (
             base().operator("ln(1+j)").smoothness(-0.5).prior("j^-2").noise_std(0.001),
             "log N to the power 2.0",

@@ -255,7 +255,9 @@ fn the_posterior_mean_minimises_the_regularised_risk() {
             let data = oplearn::$kind::Statistics::from_pairs(&x, &y).unwrap();
             let (mean, weights) =
                 (oplearn::$kind::Posterior::new(&data, &$prior, 0.5).unwrap().mean().clone(), &$prior / 0.25);
-            let risk = |estimate: oplearn::ndarray::Array<f64, _>| data.regularised_risk(&estimate, &weights).unwrap();
+            let risk = |estimate: oplearn::ndarray::Array<f64, _>| {
+                data.regularised_risk(&estimate, &weights).unwrap()
+            };
             let outputs: Array2<f64> = $outputs(&mean);
             assert_close(
                 risk(mean.clone()),

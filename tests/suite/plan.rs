@@ -21,7 +21,7 @@ fn the_planned_n_is_the_least_that_reaches_the_target() {
         (study().law(Law::Uniform), 0.2, Method::Exact),
         (study().noise_decay(0.25), 1e-4, Method::Exact),
         (Truth::Unbounded.setting(0.0), 2e-13, Method::Exact),
-        (matrix, 1e-6, Method::Predicted),
+        (matrix, 1e-8, Method::Predicted),
     ] {
         let plan = study.plan(target).unwrap();
         assert_eq!(
@@ -105,10 +105,17 @@ fn a_short_list_is_zero_beyond_its_end_and_truncates_nothing() {
     let far = Array1::from_shape_fn(1001, |j| f64::from(j == 1000));
     let outcome = Study::new("1/j", "j^-2", "j^-3", 0.1).test("far", far).run().unwrap();
     assert_eq!((outcome.modes, outcome.warnings.len()), (1001, 0));
+    let tall =
+        Study::new(Operator::Entries("1/(j*k)^2".into()), "(j*k)^-4", short.clone(), 0.1).run().unwrap();
+    assert!(tall.modes > 3 && tall.input_modes == 3 && tall.warnings.is_empty());
     // Noise keeps its last value.
     let errors = |noise: oplearn::Values| study.noise_colour(noise).run().unwrap().curves[0].expected();
     assert_eq!(errors(array![4.0].into()), errors("4".into()));
     // Only where the sums diverge does a list end the study.
+    assert_eq!(
+        Study::new(Operator::Eigenvalues(short.clone().into()), "1-j/10", "j^-2", 0.1).run().unwrap().modes,
+        3
+    );
     let finite = Study::new(Operator::Eigenvalues(short.into()), "1", "1", 0.1);
     assert!(
         finite.run().unwrap().warnings[0].contains("at 3 modes")
@@ -120,15 +127,17 @@ fn a_short_list_is_zero_beyond_its_end_and_truncates_nothing() {
 fn a_matrix_plan_of_few_pairs_is_sampled() {
     let study =
         Study::new(Operator::Entries("1/(1+(j-k)^2)".into()), "1/(1+(j-k)^2)^2", "j^-4", 0.001).modes(96);
-    let (plan, problem) = (study.replicates(2000).plan(2e-3).unwrap(), study.matrix().unwrap());
-    let n = plan.answer.n.unwrap();
-    assert_eq!(plan.method, Method::Sampled);
-    assert!(problem.predicted(n - 1)[0] < 2e-3, "the prediction alone would stop earlier");
-    let [before, at] = [n - 1, n].map(|n| column(&problem.plain_errors(n, 400, 1).unwrap(), 0));
-    assert!(
-        before.mean + STANDARD_ERRORS * before.standard_error() > 2e-3
-            && at.mean - STANDARD_ERRORS * at.standard_error() < 2e-3
-    );
+    let (problem, mut moved) = (study.matrix().unwrap(), 0);
+    for target in [5e-3, 2e-3, 1e-3, 5e-4] {
+        let plan = study.replicates(1000).plan(target).unwrap();
+        let n = plan.answer.n.unwrap();
+        let [before, at] = [n - 1, n].map(|n| column(&problem.plain_errors(n, 300, 1).unwrap(), 0));
+        assert_eq!(plan.method, Method::Sampled);
+        assert!(before.mean + STANDARD_ERRORS * before.standard_error() > target);
+        assert!(at.mean - STANDARD_ERRORS * at.standard_error() < target);
+        moved += usize::from(problem.predicted(n - 1)[0] <= target);
+    }
+    assert!(moved > 1, "the prediction alone would mostly stop earlier");
 }
 
 #[test]

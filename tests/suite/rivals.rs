@@ -92,6 +92,16 @@ fn no_other_setting_does_better() {
 }
 
 #[test]
+fn no_noise_makes_the_best_ridge_worse_than_zero() {
+    let matrix = small().operator(Operator::Entries("1/(j*k)".into()));
+    for study in
+        [small(), matrix].into_iter().flat_map(|study| [1e2, 1e5, 1e9].map(|noise| study.noise_std(noise)))
+    {
+        assert!(points(&study.estimators([Estimator::Ridge]), 16)[0].expected.unwrap() < 1.0 + 1e-8);
+    }
+}
+
+#[test]
 fn the_truncation_serves_the_rivals_too() {
     // The stated prior learns few modes, so alone it would be content with far fewer.
     let study = Study::new("1/j", "j^-12", "j^-2", 0.01).estimators([

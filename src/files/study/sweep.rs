@@ -5,7 +5,6 @@
 
 use crate::error::require;
 use crate::model::Formula;
-use crate::numerics::rounded;
 use crate::{Error, Result};
 use std::ops::Range;
 use toml::de::{DeTable, DeValue};
@@ -170,7 +169,7 @@ fn number(key: &str, formula: &str) -> Result<f64> {
     let value =
         Formula::parse(formula, &[]).map_err(|error| Error::setting(key, error))?.evaluate(&[0.0], 0.0)[0];
     require!(value.is_finite(), key, "`{formula}` is {value}; make it a finite number");
-    Ok(rounded(value, 15))
+    Ok(if (value / value.round() - 1.0).abs() < 1e-14 { value.round() } else { value })
 }
 
 /// A whole number is written as one, since some keys take no other.
