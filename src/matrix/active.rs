@@ -3,7 +3,7 @@
 use super::EXTREME;
 use super::row::scaled_block;
 use crate::Result;
-use crate::numerics::linalg::{Cholesky, dot, gram_of_upper, project, standard};
+use crate::numerics::linalg::{Cholesky, dot, gram_of_upper, product, project, standard};
 use ndarray::{Array1, Array2, Axis, s};
 use std::cell::OnceCell;
 
@@ -26,7 +26,8 @@ pub(super) struct ActiveRow {
 pub(super) struct Design<'a> {
     /// A row for each mode. Mode k meets only the first k + 1 samples.
     by_mode: Array2<f64>,
-    gram: OnceCell<Array2<f64>>,
+    /// G on all modes, if the rows overlap enough for that to pay.
+    gram: Option<OnceCell<Array2<f64>>>,
     /// The number of modes above which the samples may fail to span them.
     rank: u64,
     /// The last row that was factorised. Under a separable prior the next is often the same.
@@ -34,8 +35,13 @@ pub(super) struct Design<'a> {
 }
 
 impl<'a> Design<'a> {
-    pub fn new(factor: Array2<f64>, rank: u64) -> Self {
-        Self { by_mode: standard(factor.reversed_axes()), gram: OnceCell::new(), rank, factor: None }
+    pub fn new(factor: Array2<f64>, rank: u64, shares_gram: bool) -> Self {
+        Self {
+            by_mode: standard(factor.reversed_axes()),
+            gram: shares_gram.then(OnceCell::new),
+            rank,
+            factor: None,
+        }
     }
 
     pub fn column(&self, mode: usize) -> &[f64] {
@@ -53,15 +59,27 @@ impl<'a> Design<'a> {
         }
         if !self.factor.as_ref().is_some_and(|(last, _)| last.modes == row.modes && last.scales == row.scales)
         {
-            let gram = self.gram.get_or_init(|| gram_of_upper(self.by_mode.t()));
-            self.factor = Some((row, scaled_block(gram, &row.modes, &row.scales)?));
+            self.factor = Some((row, self.factorise(row)?));
         }
         let mut error = Vec::from_iter(pull.iter().zip(&row.truth).map(|(pull, truth)| pull - truth));
         self.factor.as_ref().expect("just set").1.solve(&mut error);
         Ok(error)
     }
 
-    /// The same in the dual form, by QR: e = S Xᵀ u − v / S, where u minimises ‖e‖² + ‖u − noise‖².
+    /// The factor of I + S G S.
+    fn factorise(&self, row: &ActiveRow) -> Result<Cholesky> {
+        if let Some(gram) = &self.gram {
+            return scaled_block(
+                gram.get_or_init(|| gram_of_upper(self.by_mode.t())),
+                &row.modes,
+                &row.scales,
+            );
+        }
+        let own = self.by_mode.select(Axis(0), &row.modes);
+        scaled_block(&product(own.view(), own.t()), &Vec::from_iter(0..own.nrows()), &row.scales)
+    }
+
+    /// The error in the dual form, by QR: e = S Xᵀ u − v / S, where u minimises ‖e‖² + ‖u − noise‖².
     fn error_by_samples(&self, row: &ActiveRow, noise: &[f64]) -> Vec<f64> {
         let (modes, samples) = (row.modes.len(), noise.len());
         let mut stacked = Array2::zeros((modes + samples, samples));

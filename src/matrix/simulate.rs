@@ -16,6 +16,10 @@ use ndarray::{Array2, Axis, concatenate};
 use rand::RngExt;
 use rayon::prelude::*;
 
+/// N pairs cannot inform more than N modes, however little noise there is: κ exceeds the 2N-th strongest μ. So
+/// of a mode below this share of that μ, less than this share is learnt, and it is left inactive.
+const CROWDED: f64 = 1e-4;
+
 impl Problem {
     /// The test errors of the posterior mean on independent data sets: a row for each replicate, and
     /// a column for each test measure. For Gaussian inputs the cost does not grow with N.
@@ -40,15 +44,17 @@ impl Problem {
         rows.iter_mut()
             .flat_map(|row| &mut row.modes)
             .for_each(|k| *k = columns.partition_point(|column| column < k));
-        check_memory(
-            "sampling this study",
-            32.0 * (columns.len() as f64).powi(2) * rayon::current_num_threads() as f64,
-        )?;
+        // A triangular design makes the whole Gram matrix in a third of the operations that a full one would take.
+        let width = columns.len() as f64;
+        let shares_gram =
+            3.0 * rows.iter().map(|row| (row.modes.len() as f64).powi(2)).sum::<f64>() > width * width;
+        let height = if shares_gram { width } else { width.min(n as f64) };
+        check_memory("sampling this study", 32.0 * width * height * rayon::current_num_threads() as f64)?;
 
         // Signs repeat: 64 samples more than modes make a singular design as rare as a given 64-bit number.
         let rank = n.saturating_sub(if self.law == Law::Rademacher { 64 } else { 0 });
         self.replicate(n, replicates, seed, gap, |rng| {
-            let mut design = Design::new(self.unit_design(n, columns.len(), rng), rank);
+            let mut design = Design::new(self.unit_design(n, columns.len(), rng), rank, shares_gram);
             let (mut squares, mut noise, mut pull) = (vec![0.0; columns.len()], Vec::new(), Vec::new());
             let mut gaps = inactive[self.tests.len()];
             for row in &rows {
@@ -97,8 +103,15 @@ impl Problem {
             self.truth.row(j).to_slice().expect("standard layout"),
         );
         let (inputs, noise) = (self.inputs.as_slice().expect("standard layout"), self.noise[j]);
-        let gain = n / noise;
-        let modes: Vec<usize> = (0..inputs.len()).filter(|&k| gain * prior[k] * inputs[k] > least).collect();
+        let (mut gain, signal) = (n / noise, |k: usize| prior[k] * inputs[k]);
+        let mut modes: Vec<usize> =
+            (0..inputs.len()).filter(|&k| gain * prior[k] * inputs[k] > least).collect();
+        if modes.len() as f64 > 2.0 * n {
+            let (count, mut signals) = (modes.len(), Vec::from_iter(modes.iter().map(|&k| signal(k))));
+            let crowd = *signals.select_nth_unstable_by(2 * n as usize, |a, b| b.total_cmp(a)).1;
+            modes.retain(|&k| signal(k) >= CROWDED * crowd);
+            gain = if modes.len() < count { 0.0 } else { gain };
+        }
         let (mut faint_prior, mut errors): (Vec<f64>, Vec<f64>) =
             (prior.to_vec(), truth.iter().map(|l| l * l).collect());
         modes.iter().for_each(|&k| (faint_prior[k], errors[k]) = (0.0, 0.0));

@@ -12,6 +12,7 @@ use crate::numerics::{Summary, least_passing, least_passing_near};
 use ndarray::Axis;
 use rayon::prelude::*;
 use serde::Serialize;
+use std::cell::OnceCell;
 
 /// Above this many modes a plan stays on the thinned ones, whose sums agree to about five digits.
 const DENSE_MODES: [usize; 2] = [1 << 17, 1 << 13];
@@ -205,9 +206,9 @@ impl Study {
         if self.modes.is_none() && is_formula && is_large && !is_sampled {
             return Ok((Some(guess), None));
         }
-        // Sampling every row of a large matrix would take minutes, and 32 rows an octave give its mean to a percent.
+        // Sampling every row of a large matrix would take minutes, and 16 rows an octave give its mean to a percent.
         let rows = if is_sampled && is_formula && self.operator.is_matrix() {
-            Modes::thinned(size.rows, 32, 0)
+            Modes::thinned(size.rows, 16, 0)
         } else {
             Modes::all(size.rows)
         };
@@ -220,9 +221,11 @@ impl Study {
                 let errors = sampler.draws(&self.adapted(&problem, n), &Prepared::Unknown, n, false);
                 errors.map(|errors| Summary::of(errors.column(test).to_vec()).mean)
             };
-            // What keeps one N from being sampled keeps all.
-            mean(guess)?;
-            least_passing_near(|n| mean(n).is_ok_and(|mean| mean <= error), guess, reach)
+            let failure = OnceCell::new();
+            let passes =
+                |n| mean(n).map_err(|error| failure.get_or_init(|| error)).is_ok_and(|mean| mean <= error);
+            let n = least_passing_near(|n| failure.get().is_some() || passes(n), guess, reach);
+            failure.into_inner().map_or(Ok(n), Err)?
         } else {
             let forecast = self.forecast(&problem, reach);
             least_passing_near(|n| forecast(n)[test] <= error, guess, reach)

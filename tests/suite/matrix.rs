@@ -233,6 +233,17 @@ fn a_study_with_very_little_noise_is_sampled_as_plainly() {
 }
 
 #[test]
+fn modes_that_stronger_ones_crowd_out_need_not_be_solved() {
+    let study =
+        Study::new(Operator::Entries("1/(j*k)".into()), "(j*k)^-2", "j^-4", 1e-9).test("rough", "j^-2");
+    let problem = study.modes(64).matrix().unwrap();
+    assert_same_mean(
+        column(&problem.fast_errors(3, 2000, 1).unwrap(), 0),
+        column(&problem.plain_errors(3, 2000, 2).unwrap(), 0),
+    );
+}
+
+#[test]
 fn the_fast_gap_of_a_matrix_is_the_difference_of_the_risks() {
     // From little noise, through a prior that overfits, to one that lets next to nothing in.
     for (shift, noise) in [(0.0, 0.1), (-0.75, 10.0), (0.0, 10.0), (1.5, 10.0), (1.5, 300.0)] {
