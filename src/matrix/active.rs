@@ -22,6 +22,13 @@ pub(super) struct ActiveRow {
     pub inactive: Vec<f64>,
 }
 
+impl ActiveRow {
+    /// Whether the samples are so much fewer than the modes that QR in the dual form beats Cholesky's method.
+    pub fn is_wide(&self, samples: u64) -> bool {
+        4 * samples < self.modes.len() as u64
+    }
+}
+
 /// The inputs of one replicate, in units of their deviations, as a triangular factor.
 pub(super) struct Design<'a> {
     /// A row for each mode. Mode k meets only the first k + 1 samples.
@@ -54,7 +61,7 @@ impl<'a> Design<'a> {
         let (modes, samples) = (row.modes.len(), noise.len());
         // Where G is singular, rounding in S G S swamps the I that stands in for it.
         let is_swamped = modes as u64 > self.rank && dot(&row.scales, &row.scales) * samples as f64 > EXTREME;
-        if is_swamped || 4 * samples < modes {
+        if is_swamped || row.is_wide(samples as u64) {
             return Ok(self.error_by_samples(row, noise));
         }
         if !self.factor.as_ref().is_some_and(|(last, _)| last.modes == row.modes && last.scales == row.scales)

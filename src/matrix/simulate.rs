@@ -46,8 +46,8 @@ impl Problem {
             .for_each(|k| *k = columns.partition_point(|column| column < k));
         // A triangular design makes the whole Gram matrix in a third of the operations that a full one would take.
         let width = columns.len() as f64;
-        let shares_gram =
-            3.0 * rows.iter().map(|row| (row.modes.len() as f64).powi(2)).sum::<f64>() > width * width;
+        let blocks = rows.iter().filter(|row| !row.is_wide(n)).map(|row| (row.modes.len() as f64).powi(2));
+        let shares_gram = 3.0 * blocks.sum::<f64>() > width * width;
         let height = if shares_gram { width } else { width.min(n as f64) };
         check_memory("sampling this study", 32.0 * width * height * rayon::current_num_threads() as f64)?;
 

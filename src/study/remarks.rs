@@ -23,6 +23,15 @@ pub(super) fn slow_factor(power: f64) -> String {
 }
 
 impl Study {
+    /// Says that an estimator's error has no limit in J, if J was chosen for the others.
+    pub(super) fn dependence_on_modes(&self, estimator: Estimator, modes: usize) -> Option<String> {
+        let grows = estimator == Estimator::LeastSquares
+            || (estimator == Estimator::Ridge && self.operator.is_matrix());
+        (grows && self.modes.is_none() && self.tabulated_shape().is_none()).then(|| {
+            format!("Its error grows with the number of modes, here {modes}. State `modes` to compare it between studies.")
+        })
+    }
+
     /// Says where the error rises, if it does.
     pub(super) fn rise(&self, curve: &Curve) -> Option<String> {
         // An expected error must rise by a percent, which is what truncation may move it by.

@@ -86,6 +86,7 @@ impl Study {
             if let Problem::Diagonal(problem) = &problem {
                 curve.remarks.extend(self.departure(&curve, test, problem, size.is_short));
             }
+            curve.remarks.extend(self.dependence_on_modes(estimator, size.rows));
             curve.remarks.extend(test.and_then(|_| self.rise(&curve)));
             curve
         };

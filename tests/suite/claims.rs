@@ -206,6 +206,7 @@ fn a_curve_that_is_far_from_its_limit_or_rises_says_why() {
     for (study, words) in [
         (base().noise_std(100.0), "needs many modes"),
         (base().modes(8), "too few modes"),
+        (base().estimators([Estimator::LeastSquares]), "grows with the number of modes"),
         (base().modes(256).modes_growth(1.0), "only 2 modes"),
         (base().prior("1 - 0.999999999*exp(-(j-2)^2)").noise_std(0.001), "mode 2 is not learnt"),
         (

@@ -63,6 +63,9 @@ fn report(swept: &Swept, warnings: &[String]) -> Report {
     let exact = curves().filter(|curve| curve.method == Method::Exact);
     let from = |curve: &Curve| if curve.estimator == Estimator::Posterior { 0 } else { 5 };
     report.fact("deviation", exact.filter_map(|curve| curve.largest_deviation(from(curve))).reduce(f64::max));
+    // The largest of n normal distances passes √(2 ln 100n) in one report of several hundred.
+    let points: usize = curves().map(|curve| curve.points.len()).sum();
+    report.view("deviation_limit", (2.0 * (100.0 * points as f64).ln()).sqrt().max(4.0));
     report.view("warnings", warnings);
     report.view(
         "grounds",
