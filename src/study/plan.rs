@@ -61,7 +61,8 @@ pub struct TestPlan {
     pub rougher_inputs: Option<u64>,
     /// The N needed if the prior variances are the squares of the true values: no diagonal prior does better.
     pub better_prior: Option<u64>,
-    /// The N needed under the best inputs of the same power for this test. Only a diagonal study whose inputs commute has them.
+    /// The N needed under the best inputs of the same power for this test.
+    /// Only a diagonal study whose inputs commute has them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub best_inputs: Option<Option<u64>>,
 }

@@ -103,15 +103,19 @@ impl Study {
             format!("at N = {first} the study has only {modes} modes, of the {fewest} that could be learnt")
         } else if fewest < FEW {
             format!(
-                "the limit needs many modes to be learnt, and at N = {first} their number is {fewest}; try larger sample sizes, or less noise"
+                "the limit needs many modes to be learnt, and at N = {first} their number is {fewest}; \
+                 try larger sample sizes, or less noise"
             )
         } else if let Some(mode) = skipped {
             format!(
-                "mode {} is not learnt at N = {first}, although later ones are, because its prior or its input variance is so small",
+                "mode {} is not learnt at N = {first}, although later ones are, \
+                 because its prior or its input variance is so small",
                 mode + 1
             )
         } else if test.is_none() {
-            "the gap has a term of the order N^−1/2 and one of the variance's order, and the noise level decides which of them shows".into()
+            "the gap has a term of the order N^−1/2 and one of the variance's order, \
+             and the noise level decides which of them shows"
+                .into()
         } else if rate.logarithm || rate.factor.is_some() {
             "a logarithmic factor looks like a change of the exponent at any practical N".into()
         } else if let Some(cause) =
@@ -175,7 +179,8 @@ impl Study {
         });
         let (_, name, local, limit) = powers.max_by(|a, b| a.0.total_cmp(&b.0))?;
         Some(format!(
-            "learning stops between modes {fewest} and {most}, where the {name} still go as j^{local:.1}, and not yet as j^{limit:.1}"
+            "learning stops between modes {fewest} and {most}, \
+             where the {name} still go as j^{local:.1}, and not yet as j^{limit:.1}"
         ))
     }
 }

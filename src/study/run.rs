@@ -9,6 +9,7 @@ use crate::error::require;
 use crate::limits::check_memory;
 use crate::model::{Estimator, Modes};
 use crate::numerics::Progress;
+use crate::theory::{Claim, Rate};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -84,7 +85,13 @@ impl Study {
             };
             let mut curve = Curve::new(name, estimator, method, own, theory, first);
             if let Problem::Diagonal(problem) = &problem {
-                curve.remarks.extend(self.departure(&curve, test, problem, size.is_short));
+                let departure = self.departure(&curve, test, problem, size.is_short);
+                if let (Ok(rate @ Rate { claim: Claim::Sharp, .. }), true) =
+                    (&mut curve.theory, size.is_short && departure.is_some())
+                {
+                    rate.claim = Claim::Untruncated;
+                }
+                curve.remarks.extend(departure);
             }
             curve.remarks.extend(self.dependence_on_modes(estimator, size.rows));
             curve.remarks.extend(test.and_then(|_| self.rise(&curve)));

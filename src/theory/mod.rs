@@ -45,6 +45,8 @@ pub enum Claim {
     LowerBound,
     /// The order follows from balancing bias and variance as the paper does, but is no theorem of it.
     Heuristic,
+    /// The order is sharp for infinitely many modes, but the study has too few to show it.
+    Untruncated,
 }
 
 /// A factor beside the power of N that changes more slowly than any power.
@@ -243,7 +245,8 @@ impl Rate {
 
 impl std::fmt::Display for Rate {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let claim = ["sharp", "upper bound", "lower bound", "heuristic"][self.claim as usize];
+        let claim =
+            ["sharp", "upper bound", "lower bound", "heuristic", "without truncation"][self.claim as usize];
         let claim = match (self.claim, self.factor) {
             (_, None) => claim.into(),
             (Claim::Sharp, Some(Factor::SlowlyVarying)) => "up to a slowly varying factor".into(),

@@ -12,6 +12,7 @@ mod kernels;
 mod latex;
 mod notes;
 pub mod paper;
+mod posteriors;
 mod raster;
 mod series;
 mod studies;

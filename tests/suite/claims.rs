@@ -85,14 +85,14 @@ fn wherever_sharp_is_printed_the_exact_slope_agrees() {
         let study = random_study(rng);
         let exponents = study.exponents(&study.tests[0].variances);
         let study = with_many_modes(&study, exponents.map_or(3.0, |own| own.inputs - own.noise + own.prior));
-        let outcome = study.modes(1 << 16).run().unwrap();
+        // A study whose sums diverge runs only if it is truncated.
+        let outcome = study.run().unwrap_or_else(|_| study.modes(1 << 12).run().unwrap());
         let curve = &outcome.curves[0];
         if !outcome.table().to_string().contains("sharp") {
             let is_bound = curve.theory.as_ref().is_ok_and(|rate| rate.claim == Claim::UpperBound);
             assert!(!is_bound || excess(curve, &study) > -TOLERANCE, "{study:?}");
             withheld += 1;
         } else {
-            let curve = if outcome.warnings.is_empty() { curve } else { &study.run().unwrap().curves[0] };
             assert!(
                 excess(curve, &study).abs() < TOLERANCE,
                 "{} for {:?}: {study:?}",
@@ -203,6 +203,7 @@ fn a_rate_says_what_it_rests_on() {
 fn a_curve_that_is_far_from_its_limit_or_rises_says_why() {
     let remarks = |study: Study| study.run().unwrap().curves[0].remarks.join(" ");
     assert_eq!(remarks(base()), "");
+    assert!(base().modes(8).run().unwrap().table().to_string().contains("0.750 (without truncation)"));
     for (study, words) in [
         (base().noise_std(100.0), "needs many modes"),
         (base().modes(8), "too few modes"),

@@ -58,7 +58,8 @@ fn each_member_of_a_sweep_is_the_study_with_its_values_written_in() {
 #[test]
 fn any_number_may_be_a_formula_and_a_coefficient_keeps_its_z() {
     let text = "[operator]\nname = \"elliptic\"\ncoefficient = \"exp(-rate*z)\"\n[prior]\nvariances = { paper = \"z\" }\n\
-                [inputs]\nvariances = [\"1/4\", 2]\nlaw = { student = \"2*rate\" }\n[noise]\nstd = 1\n[sweep]\nz = [-1]\nrate = [3]";
+                [inputs]\nvariances = [\"1/4\", 2]\nlaw = { student = \"2*rate\" }\n\
+                [noise]\nstd = 1\n[sweep]\nz = [-1]\nrate = [3]";
     let study = read(text).unwrap().study;
     assert_eq!((study.operator, study.prior), (Operator::elliptic(), Values::Paper { shift: -1.0 }));
     assert_eq!(

@@ -143,9 +143,13 @@ fn against_shift(report: &mut Report, seed: u64) -> Result<()> {
             .map(|rate| json!({ "shift": rate.shift, "rate": rate.of_mean.rate }))
     };
     let quiet_gap = quiet.gap.iter().map(|rate| (rate.of_mean.rate - 0.5).abs()).fold(0.0, f64::max);
-    report.fact("matrix_sweeps", json!({
-        "noise": [quiet.noise_std, loud.noise_std],
-            "quiet_risk": ends(&quiet.excess_risk), "loud_risk": ends(&loud.excess_risk), "quiet_gap": quiet_gap, "loud_gap": ends(&loud.gap),
-    }));
+    report.fact(
+        "matrix_sweeps",
+        json!({
+            "noise": [quiet.noise_std, loud.noise_std],
+                "quiet_risk": ends(&quiet.excess_risk), "loud_risk": ends(&loud.excess_risk),
+                "quiet_gap": quiet_gap, "loud_gap": ends(&loud.gap),
+        }),
+    );
     Ok(())
 }
