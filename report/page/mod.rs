@@ -65,7 +65,7 @@ impl Report {
         self.view("outputs", outputs);
     }
 
-    /// A figure, which the template places as `figures/NAME.svg`. Its panels are `figures/NAME-1.svg` and so on.
+    /// A figure, which the template places as `figures/NAME.svg`. Its panels are `figures/NAME-panel-1.svg` and so on.
     pub fn figure(&mut self, name: &str, figure: impl Into<Figure>) {
         self.figures.insert(name.into(), figure.into());
     }
@@ -127,8 +127,9 @@ impl Report {
             tables.iter().map(|(name, table)| (format!("tables/{name}.tex").into(), table.latex().into())),
         );
         for (name, figure) in drawn.into_iter().filter(|(_, figure)| figure.panels.len() > 1) {
-            let named =
-                |(number, svg): (usize, String)| (format!("figures/{name}-{number}.svg").into(), svg.into());
+            let named = |(number, svg): (usize, String)| {
+                (format!("figures/{name}-panel-{number}.svg").into(), svg.into())
+            };
             files.extend((1..).zip(figure.panels).map(named));
         }
         let pages = [format!("{:#}\n", Value::from(self.facts)), markdown, page];

@@ -70,8 +70,11 @@ impl Study {
         let changes = self.changes(sample_sizes)?;
         let enough = changes.iter().rposition(|(_, change)| *change > AIM).map_or(0, |last| last + 1);
         let needed = changes.get(enough).map(|(modes, _)| *modes).filter(|&modes| modes <= self.mode_limit());
-        // A formula that ends within three octaves shows no limit, and must not move a study off its lists.
-        let needed = needed.filter(|&modes| listed == 0 || modes == listed || changes.len() > 3);
+        // A study leaves its lists only for a size that it can sample. A formula that ends within three octaves
+        // shows no limit at all.
+        let samples = sample_sizes.iter().map(|&n| n as f64).sum();
+        let is_sound = |modes| changes.len() > 3 && self.check_draws(modes, samples, self.replicates).is_ok();
+        let needed = needed.filter(|&modes| listed == 0 || modes == listed || is_sound(modes));
         let divergence = format!(
             "no number of modes that can be checked keeps the results for N = {largest} within 1%, because the sums \
              converge slowly or not at all"

@@ -116,6 +116,8 @@ fn a_short_list_is_zero_beyond_its_end_and_truncates_nothing() {
         Study::new(Operator::Eigenvalues(short.clone().into()), "1-j/10", "j^-2", 0.1).run().unwrap().modes,
         3
     );
+    let slow = Study::new(Operator::Eigenvalues(short.clone().into()), "1", "1/j", 1.0).law(Law::Uniform);
+    assert_eq!(slow.replicates(100).run().unwrap().modes, 3);
     let finite = Study::new(Operator::Eigenvalues(short.into()), "1", "1", 0.1);
     assert!(
         finite.run().unwrap().warnings[0].contains("at 3 modes")

@@ -163,7 +163,7 @@ fn a_study_file_reads_the_same_however_it_is_saved() {
     let text = "[operator]\neigenvalues = { file = \"values.csv\" }\n[prior]\nvariances = 1\n[inputs]\nvariances = \"1/j\"\nlaw = { student = 5 }\n[noise]\nstd = 1\n";
     let study = |bytes: Vec<u8>| StudyFile::read(folder.write("study.toml", bytes)).unwrap().study;
     let clean = study(text.into());
-    assert_eq!(clean.diagonal().unwrap().truth(), array![0.5, 0.025, 0.125]);
+    assert_eq!(clean.modes(3).diagonal().unwrap().truth(), array![0.5, 0.025, 0.125]);
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for bytes in [
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),

@@ -115,7 +115,7 @@ fn a_sweep_has_its_tables_panels_and_plans() {
     assert_eq!((rates.len(), rates[8].number("z"), rates[8].text("estimator")), (12, 0.5, "posterior"));
     assert_close(rates[8].number("theory"), 2.75 / 3.75, 1e-12);
     assert!(
-        folder.text("report/figures/rates-2.svg").contains("e = 2")
+        folder.text("report/figures/rates-panel-2.svg").contains("e = 2")
             && folder.text("report/tables/settings.tex").contains("\\gamma")
     );
     let plans: Value = serde_json::from_str(&folder.succeeds("plan study.toml --error 0.1 --json")).unwrap();
@@ -132,7 +132,7 @@ fn a_sweep_has_its_tables_panels_and_plans() {
     );
     folder.succeeds("study plain.toml --out report");
     assert_eq!(header("curve"), "test,n,expected,mean,sd,replicates");
-    assert!(!folder.path("report/figures/rates-2.svg").exists());
+    assert!(!folder.path("report/figures/rates-panel-2.svg").exists());
     let results: Value = serde_json::from_str(&folder.text("report/results.json")).unwrap();
     let curves = &results["outcome"]["curves"];
     assert!(curves[0]["theory"]["claim"] == "sharp" && curves[0]["no_rate"].is_null());
