@@ -10,10 +10,8 @@ use std::alloc::{GlobalAlloc, Layout};
 use std::io::Write;
 use std::sync::Once;
 
-struct Reporting;
-
-#[global_allocator]
-static ALLOCATOR: Reporting = Reporting;
+/// The global allocator of a program that runs the command line.
+pub struct Allocator;
 
 fn checked(memory: *mut u8) -> *mut u8 {
     static FAILURE: Once = Once::new();
@@ -28,7 +26,7 @@ fn checked(memory: *mut u8) -> *mut u8 {
 }
 
 // SAFETY: each call goes to mimalloc as it came, and nothing here unwinds.
-unsafe impl GlobalAlloc for Reporting {
+unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         checked(unsafe { MiMalloc.alloc(layout) })
     }

@@ -1,8 +1,8 @@
 //! What the user sees while a command runs.
 
+use crate::numerics::Progress;
+use crate::{Error, Result};
 use indicatif::{ProgressBar, ProgressStyle};
-use oplearn::numerics::Progress;
-use oplearn::{Error, Result};
 use std::fmt::Display;
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::mpsc::{RecvTimeoutError, channel};

@@ -57,6 +57,10 @@ pub mod matrix;
 pub mod model;
 pub mod numerics;
 mod question;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+#[path = "../report/mod.rs"]
+pub mod report;
 mod space;
 mod store;
 pub mod study;

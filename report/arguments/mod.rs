@@ -2,19 +2,21 @@
 
 mod sources;
 
+use crate::Result;
+use crate::files::Sources;
+use crate::fit::{Assessment, Band, Basis, Extent, Structure};
+use crate::report::jobs::predict::{BAND, Spread};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser, Subcommand};
-use oplearn::Result;
-use oplearn::files::Sources;
-use oplearn::fit::{Band, Basis, Extent, Structure};
 use sources::{Inputs, Layout, Pairs, Rows};
 use std::path::PathBuf;
 
-pub use sources::{refuse, spelt};
+pub use sources::spelt;
 
 /// Learn linear operators from noisy input/output pairs.
 #[derive(Parser)]
 #[command(
+    bin_name = "oplearn",
     version,
     after_help = "To start:
   oplearn example demo
@@ -165,10 +167,10 @@ pub struct Predict {
     #[arg(long, value_name = "NAME")]
     pub output: Option<String>,
     /// What the band should hold: the noise-free response, or a new measurement [default: observation]
-    #[arg(long, value_parser = one_of([("mean", Band::Mean), ("observation", Band::Observation)]))]
+    #[arg(long, value_parser = one_of(Band::ALL.map(|band| (band.name(), band))))]
     pub band: Option<Band>,
     /// The probability with which it should
-    #[arg(long, default_value_t = 0.95, allow_negative_numbers = true)]
+    #[arg(long, default_value_t = Assessment::LEVEL, allow_negative_numbers = true)]
     pub level: f64,
     /// Make the band hold at all points of a function at once
     #[arg(long)]
@@ -251,9 +253,12 @@ impl Predict {
     }
 
     /// The band, if an edge of it is to be written.
-    pub fn band(&self) -> Option<(Band, Extent)> {
+    pub fn spread(&self) -> Spread {
         let extent = if self.whole_curve { Extent::WholeCurve } else { Extent::Pointwise };
-        (self.targets().count() > 1).then_some((self.band.unwrap_or(Band::Observation), extent))
+        match self.targets().count() {
+            1 => Spread::None,
+            _ => Spread::Band(self.band.unwrap_or(BAND), extent, self.level),
+        }
     }
 }
 

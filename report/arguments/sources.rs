@@ -1,23 +1,33 @@
 //! The options that say where the data are, and how to read them.
 
 use super::one_of;
+use crate::files::{Answer, Decimal, Margin, Options, SeriesSources, Source, Sources};
+use crate::report::jobs::{refuse_for_pairs, refuse_for_series};
+use crate::{Error, Result};
 use clap::Args;
-use oplearn::files::{Answer, Decimal, Margin, Options, SeriesSources, Sources};
-use oplearn::{Error, Result};
+use clap::builder::{MapValueParser, PathBufValueParser, TypedValueParser, ValueParserFactory};
 use std::path::PathBuf;
+
+impl ValueParserFactory for Source {
+    type Parser = MapValueParser<PathBufValueParser, fn(PathBuf) -> Self>;
+
+    fn value_parser() -> Self::Parser {
+        PathBufValueParser::new().map(Self::from)
+    }
+}
 
 #[derive(Args)]
 pub struct Inputs {
     /// The inputs, one function a row: text, a workbook, NumPy, MATLAB or HDF5. FILE:NAME picks an array,
     /// a sheet or a column, and FILE:A,B or FILE:A..Z several columns
     #[arg(required_unless_present_any = ["inputs", "scalars"])]
-    x: Option<PathBuf>,
+    x: Option<Source>,
     /// One input channel, in place of X. Each has its own points and unit
     #[arg(short = 'x', value_name = "SOURCE")]
-    inputs: Vec<PathBuf>,
+    inputs: Vec<Source>,
     /// Covariates, one in each column. Words are the levels of a factor
     #[arg(long, value_name = "SOURCE")]
-    scalars: Option<PathBuf>,
+    scalars: Option<Source>,
 }
 
 #[derive(Args)]
@@ -26,10 +36,10 @@ pub struct Pairs {
     inputs: Inputs,
     /// The outputs
     #[arg(required_unless_present_any = ["outputs", "inputs"])]
-    y: Option<PathBuf>,
+    y: Option<Source>,
     /// One output channel, in place of Y
     #[arg(short = 'y', value_name = "SOURCE")]
-    outputs: Vec<PathBuf>,
+    outputs: Vec<Source>,
 }
 
 #[derive(Args)]
@@ -48,16 +58,16 @@ pub struct Layout {
     channel_axis: Vec<Option<isize>>,
     /// The coordinates of the points of both sides, if no header gives them: a column for curves, or two or three for a mesh or a cloud
     #[arg(long, value_name = "SOURCE")]
-    points: Option<PathBuf>,
+    points: Option<Source>,
     /// Those of the inputs: once for all, or once for each
     #[arg(long, value_name = "SOURCE")]
-    x_points: Vec<PathBuf>,
+    x_points: Vec<Source>,
     /// Those of the outputs
     #[arg(long, value_name = "SOURCE")]
-    y_points: Vec<PathBuf>,
+    y_points: Vec<Source>,
     /// The triangles or tetrahedra of a mesh, counted from 0 or from 1: once for each mesh among the points
     #[arg(long, value_name = "SOURCE")]
-    cells: Vec<PathBuf>,
+    cells: Vec<Source>,
     /// Whether a first row of numbers is a header, or how many rows the header has. Under --columns, it is the column
     /// of grid points
     #[arg(long, value_name = "yes|no|N", value_delimiter = ',', value_parser = margin)]
@@ -81,7 +91,7 @@ pub struct Rows {
     pub series: bool,
     /// A name for each row: of its run in a recording, or else of the group that `fit` holds out as a whole
     #[arg(long, value_name = "FILE[:NAME]")]
-    pub groups: Option<PathBuf>,
+    pub groups: Option<Source>,
     /// The column of a recording's times, or none to take its rows as even steps [default: the first, if it has dates or rising numbers]
     #[arg(long, value_name = "NAME")]
     time: Option<String>,
@@ -103,10 +113,7 @@ impl Rows {
             ("--channel-axis", options.iter().any(|own| own.channel_axis.is_some())),
             ("--labels", options.iter().any(|own| own.labels.is_some())),
         ];
-        refuse(
-            &others,
-            "it does not go with a recording, in which a row is a moment and each column a signal",
-        )?;
+        refuse_for_series(&others)?;
         Ok(SeriesSources {
             inputs,
             outputs,
@@ -126,20 +133,8 @@ impl Rows {
             ("--day-first", self.day_first.is_some()),
             ("--groups", self.groups.is_some() && !fitted),
         ];
-        refuse(
-            &given,
-            if fitted {
-                "it goes with --series"
-            } else {
-                "this is a model of pairs of functions, and not of a recording"
-            },
-        )
+        refuse_for_pairs(&given, fitted.then_some("--series"))
     }
-}
-
-/// Refuses the first of some `options` that is given.
-pub fn refuse(options: &[(&str, bool)], problem: &str) -> Result<()> {
-    options.iter().find(|option| option.1).map_or(Ok(()), |option| Err(Error::setting(option.0, problem)))
 }
 
 const SIDES: [(&str, [bool; 2]); 4] =

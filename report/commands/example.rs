@@ -1,9 +1,9 @@
 //! `oplearn example`.
 
-use crate::{arguments, terminal};
-use oplearn::model::{Darcy, Example, Oscillator, with_noise};
-use oplearn::ndarray::{Axis, s};
-use oplearn::{Error, Result, files, stream};
+use crate::model::{Darcy, Example, Oscillator, with_noise};
+use crate::report::{arguments, terminal};
+use crate::{Error, Result, files, stream};
+use ndarray::{Axis, s};
 
 pub fn run(arguments: &arguments::Example) -> Result<()> {
     let folder = &arguments.folder;

@@ -8,5 +8,4 @@ pub mod paper;
 pub mod plan;
 pub mod predict;
 pub mod score;
-mod series;
 pub mod study;

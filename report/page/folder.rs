@@ -1,6 +1,6 @@
 //! Replacing the report in a folder without harming anything else in it.
 
-use oplearn::{Error, Result, files};
+use crate::{Error, Result, files};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -27,7 +27,7 @@ pub fn refuse_inputs(target: &Path, inputs: &[PathBuf]) -> Result<()> {
 
 pub(super) fn check(folder: &Path, names: &[PathBuf], inputs: &[PathBuf]) -> Result<()> {
     if folder.exists() && !folder.is_dir() {
-        return Err(Error::file(folder, "this is a file; give --out a folder"));
+        return Err(Error::file(folder, "this is a file; a report needs a folder"));
     }
     let ours = written(folder);
     for name in names {
@@ -36,7 +36,7 @@ pub(super) fn check(folder: &Path, names: &[PathBuf], inputs: &[PathBuf]) -> Res
         if target.exists() && !ours.contains(name) {
             return Err(Error::file(
                 &target,
-                "oplearn did not write this file, and will not replace it; move it, or choose another --out",
+                "oplearn did not write this file, and will not replace it; move it, or choose another folder",
             ));
         }
     }

@@ -1,8 +1,8 @@
 //! From a report's Markdown to one page that needs no other file and no script.
 
+use crate::view::escape_html;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use math_core::{LatexToMathML, MathCoreConfig, MathDisplay};
-use oplearn::view::escape_html;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use serde::Serialize;
 use std::collections::BTreeMap;

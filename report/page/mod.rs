@@ -5,9 +5,9 @@ mod html;
 
 pub use folder::refuse_inputs;
 
+use crate::Result;
+use crate::view::{Figure, Panel, Table, escape_markdown, number};
 use html::Drawn;
-use oplearn::Result;
-use oplearn::view::{Figure, Panel, Table, escape_markdown, number};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
@@ -85,8 +85,8 @@ impl Report {
         self.attachments.push((name.into(), bytes));
     }
 
-    /// Writes the report into `folder`, which [`check`] has accepted, and returns the page's path.
-    pub fn write(mut self, template: &str, folder: &Path, inputs: &[PathBuf]) -> Result<PathBuf> {
+    /// The files that this `template` makes of it.
+    pub fn pages(mut self, template: &str) -> Pages {
         self.fact("version", env!("CARGO_PKG_VERSION"));
         let mut tera = Tera::new();
         tera.register_filter("number", |value: f64, _: Kwargs, _: &State| {
@@ -134,7 +134,18 @@ impl Report {
         }
         let pages = [format!("{:#}\n", Value::from(self.facts)), markdown, page];
         files.extend(PAGES.iter().map(PathBuf::from).zip(pages.map(String::into_bytes)));
-        folder::replace(folder, files, inputs)?;
+        Pages(files)
+    }
+}
+
+/// The files of a finished report, each named relative to its folder.
+#[derive(Clone)]
+pub struct Pages(pub Vec<(PathBuf, Vec<u8>)>);
+
+impl Pages {
+    /// Writes them into `folder` without harming the `inputs`, and returns the page's path.
+    pub fn write(self, folder: &Path, inputs: &[PathBuf]) -> Result<PathBuf> {
+        folder::replace(folder, self.0, inputs)?;
         Ok(folder.join("index.html"))
     }
 }

@@ -4,15 +4,14 @@ use super::matching::{folded, numbers_rows, picked, places, shared};
 use super::part::Part;
 use super::records::Records;
 use super::table::announces;
-use super::{Options, dates, listed, variety};
+use super::{Column, Options, Source, dates, listed, variety};
 use crate::fit::{Channel, Layout};
 use crate::{Error, Result};
 use std::collections::HashMap;
-use std::path::Path;
 
 /// `others` are the labels of the functions that they go with, and `wanted` the covariates of a model, if they are for one.
 pub(super) fn read(
-    path: &Path,
+    path: &Source,
     options: Options,
     others: &[Vec<String>],
     wanted: Option<&[&Layout]>,
@@ -38,6 +37,10 @@ pub(super) fn read(
             at == 0 && is_unique && is_shared
         };
         let is_announced = is_named && announces(&names[at]) && (at == 0 || is_unique || is_shared);
+        if path.is_held() {
+            return records.frame.is_some_and(|frame| at < frame.labels)
+                || is_announced && at + 1 < width && !is_wanted;
+        }
         picks.as_ref().is_none_or(|picks| !picks.contains(&at))
             && !(is_wanted && is_named)
             && (is_announced || looks_so && width > 1)
@@ -112,8 +115,11 @@ fn collapse(records: &mut Records, key: usize, kept: &[usize], names: &[String])
     Ok(())
 }
 
-/// `None` is a level, as of a treatment, and no gap.
+/// `None` is a level, as of a treatment, and no gap. A frame leaves its gaps empty, so any word in it is a level.
 fn is_gap(records: &Records, cell: &str) -> bool {
+    if records.frame.is_some() {
+        return cell.is_empty();
+    }
     records.value(cell).is_some_and(f64::is_nan) && !cell.eq_ignore_ascii_case("none")
 }
 
@@ -130,7 +136,8 @@ fn channel(records: &Records, at: usize, name: &str, wanted: Option<&Layout>) ->
     let values = Vec::from_iter(cells.iter().map(|cell| records.value(cell)));
     let words = values.iter().filter(|value| value.is_none()).count();
     let numbers = values.iter().flatten().filter(|value| !value.is_nan()).count();
-    let is_factor = wanted.map(|layout| layout.levels().is_some());
+    let has_levels = records.frame.is_some_and(|frame| matches!(frame.columns[at].1, Column::Levels(_)));
+    let is_factor = wanted.map(|layout| layout.levels().is_some()).or(has_levels.then_some(true));
     if words > 0
         && is_factor != Some(true)
         && let Some(days) = days(records, at)

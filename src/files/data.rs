@@ -1,6 +1,6 @@
 //! The functions in a file, and the options for reading them.
 
-use super::{Decimal, Margin};
+use super::{Decimal, Margin, Source};
 use crate::space::is_even;
 use ndarray::{ArrayD, Axis};
 use std::path::PathBuf;
@@ -45,9 +45,16 @@ pub struct Data {
     pub is_reordered: bool,
     pub(super) remarks: Vec<String>,
     pub(super) options: Options,
+    /// Whether they were given in memory, where positions count from 0.
+    pub(super) is_held: bool,
 }
 
 impl Data {
+    /// Without any functions yet.
+    pub(super) fn of(source: &Source, options: Options) -> Self {
+        Self { path: source.to_path_buf(), is_held: source.is_held(), options, ..Self::default() }
+    }
+
     /// The number of functions.
     pub fn count(&self) -> usize {
         self.values.len_of(Axis(0))

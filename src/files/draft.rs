@@ -1,17 +1,17 @@
 //! A file half read: its cells are known, and which of them are data may be in doubt.
 
+use super::content::{Content, Opened};
 use super::matching::{picked, places};
 use super::sheet::number::decimal;
 use super::sheet::{Doubt, text};
-use super::source::{Content, Opened};
 use super::table::{Context, FUNCTIONS, POINTS, Span, Table, smoother};
-use super::{Data, Decimal, Margin, Options};
+use super::{Data, Decimal, Margin, Options, Source, unravelled};
 use crate::{Error, Result};
 use ndarray::{ArrayD, Axis};
 use std::path::Path;
 
 pub(super) struct Draft<'a> {
-    pub path: &'a Path,
+    pub path: &'a Source,
     pub options: Options,
     /// The columns that the source names.
     pub picks: Option<&'a str>,
@@ -31,11 +31,14 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(
-        path: &'a Path,
+        path: &'a Source,
         opened: &'a mut Opened,
         mut options: Options,
         points: Option<usize>,
     ) -> Result<Self> {
+        if path.is_held() {
+            options.columns = Some(false);
+        }
         let (picks, is_turned) = (opened.1, options.columns == Some(true));
         let (mut mark, mut decimal_doubt, mut stack) = (Decimal::Point, None, None);
         let mut of_rows = |rows: Vec<_>, doubt: Doubt| {
@@ -43,7 +46,7 @@ impl<'a> Draft<'a> {
             (mark, decimal_doubt) = (found, doubt.or(other));
             Table::of_rows(rows, found, points.filter(|_| !is_turned), path)
         };
-        let table = match &mut opened.0 {
+        let mut table = match &mut opened.0 {
             Content::Text(text, code_page) => {
                 let (rows, doubt) = text::rows(text, path, options.decimal)?;
                 let mut table = of_rows(rows, doubt)?;
@@ -51,6 +54,7 @@ impl<'a> Draft<'a> {
                 table
             }
             Content::Cells(rows) => of_rows(std::mem::take(rows), None)?,
+            Content::Frame(frame) => Table::of_frame(frame)?,
             Content::Array(array) => match checked(std::mem::take(array), path)? {
                 array if array.ndim() == 2 => Table::of_array(array.into_dimensionality().expect("two axes")),
                 array => {
@@ -59,6 +63,10 @@ impl<'a> Draft<'a> {
                 }
             },
         };
+        if path.is_held() {
+            table.is_held = true;
+            options.header = Some(Margin::Lines(usize::from(!table.is_array())));
+        }
         options.channel_axis =
             options.channel_axis.filter(|_| stack.as_ref().is_some_and(|stack| stack.ndim() > 2));
         let table = if is_turned { table.turned() } else { table };
@@ -85,6 +93,10 @@ impl<'a> Draft<'a> {
     }
 
     pub fn find_labels(&mut self, is_meant: bool, context: Context) {
+        if self.table.is_held {
+            self.labels = Span::of(self.table.frame_labels());
+            return;
+        }
         self.labels = self.table.labels(self.header.most, self.options.labels, is_meant, context);
         if self.picks.is_none() && matches!(context, Context::Alone | Context::Partner(..)) {
             self.last = self.table.doubt_last(self.header.most, self.labels.most);
@@ -158,7 +170,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn finish(mut self, context: Context) -> Result<Data> {
-        let data = Data { path: self.path.into(), options: self.options, ..Data::default() };
+        let data = Data::of(self.path, self.options);
         if let Some(values) = self.stack {
             return Ok(Data { values, ..data });
         }
@@ -235,12 +247,16 @@ fn arranged(array: ArrayD<f64>, options: Options, path: &Path) -> Result<ArrayD<
     Ok(array.permuted_axes(axes))
 }
 
-fn checked(array: ArrayD<f64>, path: &Path) -> Result<ArrayD<f64>> {
+fn checked(array: ArrayD<f64>, path: &Source) -> Result<ArrayD<f64>> {
     let problem = if array.ndim() == 0 || array.is_empty() {
         format!("the array has the shape {:?}, so it holds no functions", array.shape())
     } else if let Some(at) = array.iter().position(|value| value.is_infinite()) {
         let width = array.len() / array.shape()[0];
-        format!("row {}, value {} is infinite; mark a missing value as NaN", at / width + 1, at % width + 1)
+        let place = match path.is_held() {
+            true => format!("the value at {:?}", unravelled(at, array.shape())),
+            false => format!("row {}, value {}", at / width + 1, at % width + 1),
+        };
+        format!("{place} is infinite; mark a missing value as NaN")
     } else {
         return Ok(array);
     };

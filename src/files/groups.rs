@@ -1,9 +1,9 @@
 //! The group of each pair.
 
+use super::content::Content;
 use super::matching::{self, folded, numbers_rows, picked, shared};
 use super::sheet::{Row, text};
-use super::source::{self, Content};
-use super::{Data, records, variety};
+use super::{Data, Source, records, variety};
 use crate::{Error, Result};
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -11,24 +11,36 @@ use std::path::Path;
 /// The group of each function in `data`, from a vector, or a column of a table, which `FILE:NAME` may pick.
 /// Other columns with the data's labels give the order. Names that differ only in case or Unicode form are one group.
 pub fn read_groups(path: &Path, data: &Data) -> Result<Vec<String>> {
-    let (content, name) = source::open(path)?;
-    let rows = match content {
-        Content::Array(array) if array.shape().iter().filter(|&&length| length > 1).count() <= 1 => array
-            .iter()
-            .map(|group| vec![if group.is_nan() { String::new() } else { group.to_string() }])
-            .collect(),
-        Content::Array(array) => {
-            return Err(Error::file(
-                path,
-                format!("the array has the shape {:?}; give one group for each pair", array.shape()),
-            ));
-        }
-        Content::Text(text, _) => cells(text::names(&text, path)?),
-        Content::Cells(rows) => cells(rows),
-    };
-    let groups = in_order(rows, name, data).map_err(|problem| Error::file(path, problem))?;
-    let mut spellings = HashMap::new();
-    Ok(groups.into_iter().map(|group| spellings.entry(folded(&group)).or_insert(group).clone()).collect())
+    Source::from(path).groups(data)
+}
+
+impl Source {
+    /// Like [`read_groups`]. A frame has the groups in its last column.
+    pub fn groups(&self, data: &Data) -> Result<Vec<String>> {
+        let (content, mut name) = self.open()?;
+        let rows = match content {
+            Content::Array(array) if array.shape().iter().filter(|&&length| length > 1).count() <= 1 => array
+                .iter()
+                .map(|group| vec![if group.is_nan() { String::new() } else { group.to_string() }])
+                .collect(),
+            Content::Array(array) => {
+                return Err(Error::file(
+                    self,
+                    format!("the array has the shape {:?}; give one group for each pair", array.shape()),
+                ));
+            }
+            Content::Text(text, _) => cells(text::names(&text, self)?),
+            Content::Cells(rows) => cells(rows),
+            Content::Frame(frame) => {
+                name = frame.columns.last().map(|(name, _)| &**name);
+                let line = |line| (0..frame.columns.len()).map(|column| frame.text(line, column)).collect();
+                (0..=frame.rows()).map(line).collect()
+            }
+        };
+        let groups = in_order(rows, name, data).map_err(|problem| Error::file(self, problem))?;
+        let mut spellings = HashMap::new();
+        Ok(groups.into_iter().map(|group| spellings.entry(folded(&group)).or_insert(group).clone()).collect())
+    }
 }
 
 fn cells(rows: Vec<Row>) -> Vec<Vec<String>> {

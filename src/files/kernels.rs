@@ -48,7 +48,7 @@ impl Kernels {
     }
 
     /// The name of each column: its point, after its input unless that is the only one.
-    fn columns(&self) -> Vec<String> {
+    pub fn columns(&self) -> Vec<String> {
         let inputs = self.inputs();
         let title = |own: &Layout, title: String| match own.is_covariate() {
             true if own.levels().is_none() => own.name.clone(),
@@ -58,22 +58,26 @@ impl Kernels {
         inputs.iter().flat_map(|own| titles(own).into_iter().map(|point| title(own, point))).collect()
     }
 
-    fn inputs(&self) -> Vec<&Layout> {
+    /// The inputs, from left to right.
+    pub fn inputs(&self) -> Vec<&Layout> {
         self.0[0].0.iter().map(|kernel| &kernel.input).collect()
     }
 
-    fn outputs(&self) -> Vec<&Layout> {
+    /// The outputs, from the top down.
+    pub fn outputs(&self) -> Vec<&Layout> {
         self.0.iter().map(|(kernels, _)| &kernels[0].output).collect()
     }
 
-    fn matrix(&self, is_sd: bool) -> Array2<f64> {
+    /// All of β, or of its standard errors.
+    pub fn matrix(&self, is_sd: bool) -> Array2<f64> {
         let of_output = |(kernels, _): &(Vec<Kernel>, _)| {
             joined(kernels.iter().map(|own| if is_sd { &own.sd } else { &own.values }.view()), 1)
         };
         joined(Vec::from_iter(self.0.iter().map(of_output)).iter().map(|rows| rows.view()), 0)
     }
 
-    fn intercept(&self, is_sd: bool) -> Array1<f64> {
+    /// The same for the intercept.
+    pub fn intercept(&self, is_sd: bool) -> Array1<f64> {
         self.0.iter().flat_map(|(_, own)| if is_sd { &own.sd } else { &own.values }).copied().collect()
     }
 
@@ -95,15 +99,22 @@ impl Kernels {
             .lines("columns", Some(&self.columns()))
     }
 
-    /// `values` under these `names`, after each row's point and, if there are several, its output.
-    fn table(&self, delimiter: u8, values: &Array2<f64>, names: Vec<String>) -> Vec<u8> {
+    /// The name and the text of each column that labels the rows: the point and, before it, the output if there are several.
+    pub fn labels(&self) -> Vec<(String, Vec<String>)> {
         let outputs = self.outputs();
-        let mut labels = vec![Vec::from_iter(outputs.iter().flat_map(|own| titles(own)))];
-        let mut header = vec![outputs[0].axis.clone().unwrap_or("point".into())];
-        if outputs.len() > 1 {
-            labels.insert(0, outputs.iter().flat_map(|own| vec![own.name.clone(); own.points()]).collect());
-            header.insert(0, "output".into());
-        }
+        let names = || {
+            ("output".into(), outputs.iter().flat_map(|own| vec![own.name.clone(); own.points()]).collect())
+        };
+        let points = (
+            outputs[0].axis.clone().unwrap_or("point".into()),
+            outputs.iter().flat_map(|own| titles(own)).collect(),
+        );
+        (outputs.len() > 1).then(names).into_iter().chain([points]).collect()
+    }
+
+    /// `values` under these `names`, after each row's labels.
+    fn table(&self, delimiter: u8, values: &Array2<f64>, names: Vec<String>) -> Vec<u8> {
+        let (header, labels): (Vec<_>, Vec<_>) = self.labels().into_iter().unzip();
         encode_table(delimiter, &[header, names].concat(), &labels, values.view().into_dyn())
     }
 }

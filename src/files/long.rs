@@ -2,22 +2,21 @@
 
 use super::draft::Draft;
 use super::matching::{folded, picked};
-use super::part::{Part, title};
+use super::part::Part;
 use super::questions::ask;
 use super::table::{Context, POINTS, Table, announces, names_time};
-use super::{Margin, Options, dates, listed, source};
+use super::{Margin, Options, Source, dates, listed};
 use crate::fit::Channel;
 use crate::{Error, Result};
 use std::collections::HashMap;
-use std::path::Path;
 
 /// `wanted` are the names that a model knows. If it has any of them, no other column is read.
-pub(super) fn read(path: &Path, options: Options, wanted: &[&str]) -> Result<Part> {
-    let mut opened = source::open(path)?;
+pub(super) fn read(path: &Source, options: Options, wanted: &[&str]) -> Result<Part> {
+    let mut opened = path.open()?;
     let draft =
         Draft::new(path, &mut opened, Options { columns: Some(false), channel_axis: None, ..options }, None)?;
     ask([&draft; 2])?;
-    let (picks, mut table) = (draft.picks, draft.table);
+    let (picks, mut table, options) = (draft.picks, draft.table, draft.options);
     let (count, width) = table.values.dim();
     if width < 3 {
         return Err(Error::file(
@@ -56,7 +55,7 @@ pub(super) fn read(path: &Path, options: Options, wanted: &[&str]) -> Result<Par
             names.as_ref().map_or_else(|| table.place(POINTS, words), |names| format!("`{}`", names[words]));
         return Err(Error::file(
             path,
-            format!("{name} holds words; pick the columns of values by name, as in FILE:NAME"),
+            format!("{name} holds words; pick the columns of values by name{}", path.as_in("NAME")),
         ));
     }
     // A first row with a word for a value looks like more of the header, but for its id.
@@ -92,12 +91,16 @@ pub(super) fn read(path: &Path, options: Options, wanted: &[&str]) -> Result<Par
             .as_ref()
             .map(|names| names[at].clone())
             .filter(|name| name.contains(char::is_alphabetic) && folded(name) != "value");
-        let mut channel = Channel::visits(&name.unwrap_or_else(|| title(path)), curves)?;
+        let mut channel = Channel::visits(&name.unwrap_or_else(|| path.title()), curves)?;
         (channel.layout.axis, channel.layout.is_dated) =
             (names.as_ref().map(|names| names[axis].clone()), is_dated);
         channels.push(channel);
     }
-    let summary = summary(&channels, given, &table.remarks);
+    let kept =
+        channels.iter().flat_map(|own| own.as_visits().unwrap_or_default()).map(Vec::len).sum::<usize>();
+    let averaged = format!("values that repeat a subject's coordinate, and were averaged: {}", given - kept);
+    let remarks = Vec::from_iter((given > kept).then_some(averaged).into_iter().chain(table.remarks));
+    let summary = summary(&channels, &remarks);
     // A row of its own for each subject is a wide table. A single visit each is possible, but not among many subjects and columns.
     if labels.len() == measured.len() && measured.len() > 20 && values.len() > 3 {
         return Err(Error::file(
@@ -105,7 +108,9 @@ pub(super) fn read(path: &Path, options: Options, wanted: &[&str]) -> Result<Par
             "no id has two rows, so this is not a long table; if only the other side is, say which",
         ));
     }
-    Ok(Part::of_records(path, options, vec![labels], channels, summary))
+    let mut part = Part::of_records(path, options, vec![labels], channels, summary);
+    part.rows.remarks = remarks;
+    Ok(part)
 }
 
 /// The columns of the ids, of the coordinates and of the values. They stand in that order unless their `names` say otherwise.
@@ -166,11 +171,11 @@ fn coordinates(table: &Table, axis: usize, rows: &[usize]) -> Result<(Vec<f64>, 
     }
 }
 
-/// What was read, of which there were `given` values.
-fn summary(channels: &[Channel], given: usize, remarks: &[String]) -> String {
+/// What was read.
+fn summary(channels: &[Channel], remarks: &[String]) -> String {
     let curves = || channels.iter().flat_map(|own| own.as_visits().unwrap_or_default());
     let lengths = || curves().map(Vec::len);
-    let (layout, kept) = (&channels[0].layout, lengths().sum::<usize>());
+    let layout = &channels[0].layout;
     let [first, last] = [f64::min, f64::max].map(|pick| curves().flatten().map(|visit| visit.0).reduce(pick));
     let (count, least, most) =
         (channels[0].count(), lengths().min().unwrap_or(0), lengths().max().unwrap_or(0));
@@ -190,9 +195,6 @@ fn summary(channels: &[Channel], given: usize, remarks: &[String]) -> String {
             shown(first),
             shown(last)
         );
-    }
-    if given > kept {
-        text += &format!("; values that repeat a subject's coordinate, and were averaged: {}", given - kept);
     }
     remarks.iter().fold(text, |text, remark| text + "; " + remark)
 }

@@ -2,10 +2,12 @@
 
 mod arrays;
 mod bytes;
+mod content;
 mod covariates;
 mod data;
 mod dates;
 mod draft;
+mod frame;
 mod groups;
 mod kernels;
 mod long;
@@ -28,6 +30,7 @@ mod write;
 
 pub use crate::question::{Answer, Decimal, Margin, Question};
 pub use data::{Data, Options};
+pub use frame::{Column, Frame};
 pub use groups::read_groups;
 pub use kernels::Kernels;
 pub use model::{MODEL_VERSION, Models};
@@ -36,7 +39,7 @@ pub use points::{Points, read_cells, read_points};
 pub use reading::{read, read_pairs};
 pub use replace::write_together;
 pub use series::{SeriesData, SeriesSources, Timeline};
-pub use source::array_path;
+pub use source::{Source, array_path};
 pub use sources::{Dataset, Sources};
 pub use study::StudyFile;
 pub(crate) use write::spreadsheet_safe;
@@ -60,4 +63,9 @@ fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
+}
+
+/// The index along each axis of an array of this `shape`, of the value that comes at this `place` in it.
+fn unravelled(place: usize, shape: &[usize]) -> Vec<usize> {
+    (0..shape.len()).map(|axis| place / shape[axis + 1..].iter().product::<usize>() % shape[axis]).collect()
 }

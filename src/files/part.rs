@@ -2,7 +2,7 @@
 
 use super::matching::partly;
 use super::points::Support;
-use super::{Answer, Data, Options, Question, array_path, dates, listed, variety};
+use super::{Answer, Data, Options, Question, Source, dates, listed, variety};
 use crate::fit::Channel;
 use crate::{Error, Result};
 use ndarray::{ArrayD, Axis};
@@ -18,34 +18,21 @@ pub(super) struct Part {
     pub is_wide: bool,
 }
 
-/// What a source's channel is called: by the name after the colon, or else by that of the file.
-pub(super) fn title(source: &Path) -> String {
-    let (file, name) = array_path(source);
-    let stem = || file.file_stem().unwrap_or_default().display().to_string();
-    name.map_or_else(stem, String::from)
-}
-
 impl Part {
     pub fn of_records(
-        path: &Path,
+        source: &Source,
         options: Options,
         labels: Vec<Vec<String>>,
         channels: Vec<Channel>,
         summary: String,
     ) -> Self {
         let values = ArrayD::zeros(vec![channels[0].count(), 0]);
-        Self {
-            rows: Data { path: path.into(), values, labels, options, ..Data::default() },
-            channels,
-            summary,
-            is_wide: false,
-        }
+        Self { rows: Data { values, labels, ..Data::of(source, options) }, channels, summary, is_wide: false }
     }
 
-    /// `points` is a file of coordinates and what it holds, which takes the place of the header's.
-    pub fn of_functions(mut data: Data, points: Option<(&Path, &Support)>) -> Result<Self> {
-        let (summary, name, empty) =
-            (data.to_string(), title(&data.path), ArrayD::zeros(vec![data.count(), 0]));
+    /// `name` is that of its channel. `points` is a file of coordinates and what it holds, which takes the place of the header's.
+    pub fn of_functions(name: &str, mut data: Data, points: Option<(&Path, &Support)>) -> Result<Self> {
+        let (summary, empty) = (data.to_string(), ArrayD::zeros(vec![data.count(), 0]));
         let (values, names) = (std::mem::replace(&mut data.values, empty), data.names.take());
         let of_names = || {
             dates::read(names.as_ref().filter(|names| names.len() > 1)?)
@@ -80,7 +67,7 @@ impl Part {
                 .zip(1..)
                 .map(|(own, at)| channel(&format!("{name} {at}"), own))
                 .collect(),
-            None => channel(&name, values.view()).map(|own| vec![own]),
+            None => channel(name, values.view()).map(|own| vec![own]),
         };
         Ok(Self { channels: channels?, rows: data, summary, is_wide: true })
     }

@@ -1,11 +1,10 @@
 //! Files of coordinates, and of the cells between them.
 
 use super::records::Records;
-use super::{Decimal, Options, dates};
-use crate::fit::Mesh;
+use super::{Decimal, Options, Source, dates};
+use crate::fit::{At, Mesh};
 use crate::{Error, Result};
 use ndarray::{Array2, ArrayView1, s};
-use std::path::Path;
 
 /// What a file of coordinates holds.
 #[derive(Debug, Clone, PartialEq)]
@@ -16,18 +15,29 @@ pub enum Points {
     Nodes(Array2<f64>),
 }
 
+impl From<Points> for At {
+    fn from(points: Points) -> Self {
+        match points {
+            Points::Line(points, _) => Self::Points(points),
+            Points::Nodes(nodes) => Self::Nodes(nodes),
+        }
+    }
+}
+
 /// Coordinates: from a vector, from one column or row of a table, or from two or three columns. The `decimal` mark is
 /// needed only where the file leaves it open.
-pub fn read_points(path: impl AsRef<Path>, decimal: Option<Decimal>) -> Result<Points> {
-    let (records, columns) = table(path.as_ref(), decimal, 2)?;
-    if columns.len() > 1 && columns[0].len() > 1 {
+pub fn read_points(source: impl Into<Source>, decimal: Option<Decimal>) -> Result<Points> {
+    let source = source.into();
+    let (records, columns) = table(&source, decimal, 2)?;
+    if columns.len() > 1 && (columns[0].len() > 1 || source.is_held()) {
         let nodes = numbers(&records, &columns, "a coordinate", f64::is_finite)?;
         return match nodes.ncols() {
             2 | 3 => Ok(Points::Nodes(nodes)),
             count => Err(Error::file(
                 records.path,
                 format!(
-                    "it has {count} columns; give a point in each row, or pick one to three columns as FILE:X,Y"
+                    "it has {count} columns; give a point in each row, or pick one to three columns{}",
+                    source.as_in("X,Y")
                 ),
             )),
         };
@@ -46,16 +56,21 @@ pub fn read_points(path: impl AsRef<Path>, decimal: Option<Decimal>) -> Result<P
 }
 
 /// The corners of a cell in each row, as they are counted in the file.
-pub fn read_cells(path: impl AsRef<Path>) -> Result<Array2<usize>> {
-    let (records, columns) = table(path.as_ref(), Some(Decimal::Point), 3)?;
+pub fn read_cells(source: impl Into<Source>) -> Result<Array2<usize>> {
+    let source = source.into();
+    let (records, columns) = table(&source, Some(Decimal::Point), 3)?;
     let is_index = |value: f64| value >= 0.0 && value.fract() == 0.0;
     Ok(numbers(&records, &columns, "the index of a point", is_index)?.mapv(|index| index as usize))
 }
 
 /// The columns that the source picks, or else all but one that numbers the rows. That one has no name or is an id, or it
 /// counts up beside at `least` so many others, as neither a coordinate nor a corner does.
-fn table(path: &Path, decimal: Option<Decimal>, least: usize) -> Result<(Records<'_>, Vec<Vec<String>>)> {
+fn table(path: &Source, decimal: Option<Decimal>, least: usize) -> Result<(Records<'_>, Vec<Vec<String>>)> {
     let mut records = Records::read(path, &Options { decimal, ..Options::default() })?;
+    if path.is_held() {
+        let columns = std::mem::take(&mut records.columns);
+        return Ok((records, columns));
+    }
     // A first row of 0, 1, … may be the header that pandas makes up. But pandas gives coordinates a decimal point.
     let is_whole = |cell: &String| cell.parse::<i64>().is_ok();
     let is_default =
@@ -126,11 +141,11 @@ pub(super) enum Support {
 /// The support in each of some files of `points`. A file of `cells` goes with the nodes that it counts up to, and all
 /// other nodes are a cloud.
 pub(super) fn supports(
-    points: &[&Path],
-    cells: &[std::path::PathBuf],
+    points: &[&Source],
+    cells: &[Source],
     decimal: Option<Decimal>,
 ) -> Result<Vec<Support>> {
-    let all = points.iter().map(|path| read_points(path, decimal)).collect::<Result<Vec<_>>>()?;
+    let all = points.iter().map(|&path| read_points(path, decimal)).collect::<Result<Vec<_>>>()?;
     let mut meshes = vec![None; all.len()];
     for path in cells {
         let corners = read_cells(path)?;
@@ -147,16 +162,14 @@ pub(super) fn supports(
             false => (nodes.nrows() as f64 / reach).ln().abs(),
         };
         let Some((at, nodes)) = open.min_by(|a, b| miss(a.1).total_cmp(&miss(b.1))) else {
-            return Err(Error::file(
-                path,
-                "cells need a file of points, with two or three coordinates in each row",
-            ));
+            return Err(Error::file(path, "cells need points, with two or three coordinates in each row"));
         };
         let fault =
             |problem| Error::file(path, format!("with the points in {}: {problem}", points[at].display()));
-        meshes[at] = Some(mesh(nodes, &corners).map_err(fault)?);
+        let own = if path.is_held() { Mesh::new(nodes, &corners) } else { mesh(nodes, &corners) };
+        meshes[at] = Some(own.map_err(fault)?);
     }
-    let support = |((own, mesh), path): ((Points, Option<Mesh>), &&Path)| match (own, mesh) {
+    let support = |((own, mesh), path): ((Points, Option<Mesh>), &&Source)| match (own, mesh) {
         (Points::Line(points, is_dated), _) => Ok(Support::Line(points, is_dated)),
         (_, Some(mesh)) => Ok(Support::Mesh(mesh)),
         (Points::Nodes(nodes), None) => {

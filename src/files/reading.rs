@@ -1,9 +1,10 @@
 //! The ways to read functions: alone, in pairs, and for a model.
 
+use super::content::Opened;
 use super::draft::Draft;
 use super::questions::ask;
 use super::table::{Context, is_count, is_monotone};
-use super::{Answer, Data, Margin, Options, Question, align, source};
+use super::{Answer, Data, Margin, Options, Question, Source, align};
 use crate::fit::Layout;
 use crate::{Error, Result};
 use ndarray::Axis;
@@ -15,9 +16,9 @@ pub fn read(path: impl AsRef<Path>) -> Result<Data> {
 }
 
 /// Reads inputs and outputs, and [pairs](align) them. Each file helps to tell the other's header and labels from its data.
-pub fn read_pairs(paths: [impl AsRef<Path>; 2], mut options: [Options; 2]) -> Result<[Data; 2]> {
-    let [x, y] = paths.each_ref().map(AsRef::as_ref);
-    let (inputs, outputs) = rayon::join(|| source::open(x), || source::open(y));
+pub fn read_pairs(sources: [impl Into<Source>; 2], mut options: [Options; 2]) -> Result<[Data; 2]> {
+    let [x, y] = &sources.map(Into::into);
+    let (inputs, outputs) = rayon::join(|| x.open(), || y.open());
     let (mut inputs, mut outputs) = (inputs?, outputs?);
     // One channel axis for both files is that of the one with an axis to spare, if only one has.
     let axes = [inputs.0.axes(), outputs.0.axes()];
@@ -59,7 +60,7 @@ fn refuse_last_grid(both: [&Data; 2]) -> Result<()> {
         x.len() >= 8 && x == y && is_monotone(&Vec::from_iter(x.iter().copied()))
     };
     match both[0].count().checked_sub(2) {
-        Some(before) if is_grid(before + 1) && !is_grid(before) => Err(Error::file(
+        Some(before) if !both[0].is_held && is_grid(before + 1) && !is_grid(before) => Err(Error::file(
             &both[0].path,
             "its last function is the same in the outputs, and looks like the grid; move it to the front, or leave it out",
         )),
@@ -70,11 +71,11 @@ fn refuse_last_grid(both: [&Data; 2]) -> Result<()> {
 impl Options {
     /// Like [`read`], under these options.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Data> {
-        self.read_in(path.as_ref(), Context::Alone)
+        self.read_in(&path.into(), Context::Alone)
     }
 
-    pub(super) fn read_in(&self, path: &Path, context: Context) -> Result<Data> {
-        let mut opened = source::open(path)?;
+    pub(super) fn read_in(&self, path: &Source, context: Context) -> Result<Data> {
+        let mut opened = path.open()?;
         let mut draft = self.draft(path, &mut opened, context)?;
         let picked = draft.pick();
         ask([&draft; 2])?;
@@ -83,10 +84,10 @@ impl Options {
 
     /// Reads functions for one channel of a model, in its shape unless they have other coordinates or `may_differ`.
     /// Their columns are found by the model's names, if both have names. An empty row between others is a function without values.
-    pub fn read_for(&self, path: impl AsRef<Path>, layout: &Layout, may_differ: bool) -> Result<Data> {
-        let (path, shape, names) = (path.as_ref(), layout.shape(), layout.titles());
+    pub fn read_for(&self, source: impl Into<Source>, layout: &Layout, may_differ: bool) -> Result<Data> {
+        let (path, shape, names) = (&source.into(), layout.shape(), layout.titles());
         let context = Context::Model(&names, layout.points());
-        let mut opened = source::open(path)?;
+        let mut opened = path.open()?;
         let channel_axis = self.channel_axis.filter(|_| opened.0.axes() == shape.len() + 2);
         let mut draft = Self { channel_axis, ..*self }.draft(path, &mut opened, context)?;
         draft.options.columns.get_or_insert(false);
@@ -121,7 +122,7 @@ impl Options {
             _ if may_differ && !fits => return Ok(Data { grid: None, ..data }),
             Err(_) if layout.coordinates().is_some() && data.grid.as_deref().is_some_and(|grid| !is_count(grid.iter().copied())) && !fits => {
                 "its points span under half of the model's domain, as if in another unit; if they are right, also give \
-                 them as a file of points".into()
+                 them as its points".into()
             }
             Err(problem) if !may_differ && !is_near(data.grid.as_deref(), &names) => {
                 format!("its columns are not the model's: {problem}")
@@ -152,12 +153,7 @@ impl Options {
         Err(Error::Questions(vec![Question { problem, answers: answers.into_iter().flatten().collect() }]))
     }
 
-    fn draft<'a>(
-        &self,
-        path: &'a Path,
-        opened: &'a mut source::Opened,
-        context: Context,
-    ) -> Result<Draft<'a>> {
+    fn draft<'a>(&self, path: &'a Source, opened: &'a mut Opened, context: Context) -> Result<Draft<'a>> {
         let points = if let Context::Model(_, points) = context { Some(points) } else { None };
         let mut draft = Draft::new(path, opened, *self, points)?;
         // The options of a fit may be passed on as they were, whatever kind of file is predicted for.

@@ -1,29 +1,39 @@
 //! A small table whose columns differ in kind: covariates, groups, coordinates, or cells.
 
+use super::content::Content;
 use super::sheet::number::{decimal, is_number, parse};
 use super::sheet::{Row, text};
-use super::source::{self, Content};
-use super::{Answer, Decimal, Margin, Options, Question, dates};
+use super::{Answer, Decimal, Frame, Margin, Options, Question, Source, dates};
 use crate::{Error, Result};
-use std::path::Path;
 
 /// Its cells as text, column by column.
 pub(super) struct Records<'a> {
-    pub path: &'a Path,
+    pub path: &'a Source,
+    /// The frame that it is, if it is one.
+    pub frame: Option<&'a Frame>,
     /// The columns that the source names.
     pub picks: Option<&'a str>,
     /// The header, if the first row has no number in it.
     pub names: Option<Vec<String>>,
     pub columns: Vec<Vec<String>>,
-    /// Each row's line in the file.
+    /// Each row's line in the file, or its position in memory from 1.
     lines: Vec<usize>,
     decimal: Decimal,
 }
 
 impl<'a> Records<'a> {
-    pub fn read(path: &'a Path, options: &Options) -> Result<Self> {
-        let (content, picks) = source::open(path)?;
+    pub fn read(path: &'a Source, options: &Options) -> Result<Self> {
+        let (content, picks) = path.open()?;
+        let of_columns = |frame, names, columns: Vec<Vec<String>>| {
+            let lines = (1..=columns[0].len()).collect();
+            Ok(Self { path, frame, picks, names, columns, lines, decimal: Decimal::Point })
+        };
         let (rows, doubt) = match content {
+            Content::Frame(frame) => {
+                let (names, columns) =
+                    frame.columns.iter().map(|(name, own)| (name.clone(), own.texts())).unzip();
+                return of_columns(Some(frame), Some(names), columns);
+            }
             Content::Cells(rows) => (rows, None),
             Content::Text(ref text, _) => match text::rows(text, path, options.decimal)? {
                 (rows, doubt) if rows.iter().any(|row| row.cells().any(is_number)) => (rows, doubt),
@@ -35,15 +45,7 @@ impl<'a> Records<'a> {
                     .expect("as many values");
                 let columns =
                     table.columns().into_iter().map(|column| column.iter().map(f64::to_string).collect());
-                let lines = (1..=table.nrows()).collect();
-                return Ok(Self {
-                    path,
-                    picks,
-                    names: None,
-                    columns: columns.collect(),
-                    lines,
-                    decimal: Decimal::Point,
-                });
+                return of_columns(None, None, columns.collect());
             }
             Content::Array(array) => {
                 return Err(Error::file(
@@ -77,7 +79,7 @@ impl<'a> Records<'a> {
         let width = rows.first().ok_or_else(|| Error::file(path, "it holds no values"))?.len();
         let columns =
             (0..width).map(|at| rows.iter_mut().map(|row| std::mem::take(&mut row[at])).collect()).collect();
-        Ok(Self { path, picks, names, columns, lines, decimal: mark })
+        Ok(Self { path, frame: None, picks, names, columns, lines, decimal: mark })
     }
 
     /// Takes the header as the first row of values after all.
@@ -106,7 +108,11 @@ impl<'a> Records<'a> {
     }
 
     pub fn fault(&self, row: usize, problem: impl ToString) -> Error {
-        Error::at_line(self.path, self.lines[row.min(self.lines.len() - 1)], problem)
+        let line = self.lines[row.min(self.lines.len() - 1)];
+        match self.path.is_held() {
+            true => Error::file(self.path, format!("position {}: {}", line - 1, problem.to_string())),
+            false => Error::at_line(self.path, line, problem),
+        }
     }
 }
 

@@ -1,45 +1,121 @@
-//! From `FILE:NAME` to an array or to cells. A file's first bytes say its format, whatever it is called.
+//! Where numbers come from: `FILE:NAME`, or an array or a table that is held in memory.
 
-use super::arrays::{hdf5, matlab, numpy};
-use super::sheet::{Row, workbook};
-use super::{bytes, extension};
-use crate::limits::FILE_BYTES;
+use super::content::{self, Content, Opened};
+use super::frame::Frame;
 use crate::{Error, Result};
 use ndarray::ArrayD;
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-/// What a source holds.
-pub(super) enum Content {
-    Array(ArrayD<f64>),
-    /// With the name of its code page, if that had to be guessed.
-    Text(String, Option<&'static str>),
-    Cells(Vec<Row<'static>>),
+/// A file, made from its path, or values in memory that stand for one. Those are joined, matched to a model and refused
+/// as a file is, but none of their rows or columns is guessed to be anything else than data.
+///
+/// ```
+/// use oplearn::files::{Column, Frame, Source, Sources};
+///
+/// let table = |name: &str, ids: [&str; 2], values: [f64; 2]| {
+///     let ids = ("id".into(), Column::Text(ids.map(String::from).into()));
+///     Source::frame(name, Frame { columns: vec![ids, (name.into(), Column::Numbers(values.into()))], labels: 1 })
+/// };
+/// let (inputs, outputs) = (vec![table("x", ["a", "b"], [1.0, 2.0])], vec![table("y", ["b", "a"], [4.0, 2.0])]);
+/// let data = Sources { inputs, outputs, ..Default::default() }.read()?;
+/// assert_eq!(data.notices, ["y was in another order, and was matched by label"]);
+/// # Ok::<(), oplearn::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Source {
+    /// For values in memory, their name.
+    path: PathBuf,
+    held: Option<Arc<Held>>,
 }
 
-impl Content {
-    /// The number of its axes.
-    pub fn axes(&self) -> usize {
-        if let Self::Array(array) = self { array.ndim() } else { 2 }
+#[derive(Debug)]
+enum Held {
+    Array(ArrayD<f64>),
+    Frame(Frame),
+}
+
+impl<P: AsRef<Path>> From<P> for Source {
+    fn from(path: P) -> Self {
+        Self { path: path.as_ref().into(), held: None }
     }
 }
 
-/// The content, and what is left of the name: the columns to pick.
-pub(super) type Opened<'a> = (Content, Option<&'a str>);
+impl From<&Source> for Source {
+    fn from(source: &Source) -> Self {
+        source.clone()
+    }
+}
 
-/// The formats that are known and not read: how each begins, and the way out.
-const OTHERS: [(&[u8], &str); 5] = [
-    (b"CDF\x01", NETCDF_3),
-    (b"CDF\x02", NETCDF_3),
-    (b"CDF\x05", NETCDF_3),
-    (b"PAR1\x15", "this is a Parquet file; save it with pandas.read_parquet(file).to_csv(name)"),
-    (b"\x80\x02\x8a\x0a", numpy::PYTORCH),
-];
+impl std::ops::Deref for Source {
+    type Target = Path;
 
-const NETCDF_3: &str = "this is NetCDF's classic format; convert it with nccopy -k netCDF-4";
+    fn deref(&self) -> &Path {
+        &self.path
+    }
+}
 
-/// How an Excel workbook of before 2007 begins.
-const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
+impl Source {
+    /// An array under this name, with NaN in its gaps.
+    pub fn array(name: &str, values: ArrayD<f64>) -> Self {
+        Self { path: name.into(), held: Some(Held::Array(values).into()) }
+    }
+
+    /// A table under this name.
+    pub fn frame(name: &str, frame: Frame) -> Self {
+        Self { path: name.into(), held: Some(Held::Frame(frame).into()) }
+    }
+
+    /// The file, unless it is held in memory.
+    pub fn file(&self) -> Option<PathBuf> {
+        (!self.is_held()).then(|| self.split().0.into())
+    }
+
+    /// Its name without any folders.
+    pub fn short_name(&self) -> String {
+        let (file, name) = self.split();
+        let file = if self.is_held() { file.as_os_str() } else { file.file_name().unwrap_or_default() };
+        name.map_or(file.display().to_string(), |name| format!("{}:{name}", file.display()))
+    }
+
+    pub(super) fn is_held(&self) -> bool {
+        self.held.is_some()
+    }
+
+    /// The file, and the name after it.
+    pub(super) fn split(&self) -> (&Path, Option<&str>) {
+        if self.is_held() { (&self.path, None) } else { array_path(&self.path) }
+    }
+
+    /// The same without that name.
+    pub(super) fn whole(&self) -> Self {
+        Self { path: self.split().0.into(), held: self.held.clone() }
+    }
+
+    /// What its channel is called: by the name after the colon, or else by that of the file.
+    pub(super) fn title(&self) -> String {
+        match self.split() {
+            (_, Some(name)) => name.into(),
+            (name, None) if self.is_held() => name.display().to_string(),
+            (file, None) => file.file_stem().unwrap_or_default().display().to_string(),
+        }
+    }
+
+    /// The end of a message that asks for some columns to be picked, which only a file needs a syntax for.
+    pub(super) fn as_in(&self, picks: &str) -> String {
+        if self.is_held() { String::new() } else { format!(", as in FILE:{picks}") }
+    }
+
+    pub(super) fn open(&self) -> Result<Opened<'_>> {
+        let (path, name) = self.split();
+        match self.held.as_deref() {
+            None => content::read(path, name),
+            Some(Held::Array(array)) => Ok((Content::Array(array.clone()), None)),
+            Some(Held::Frame(frame)) => frame.fault().map_or(Ok((Content::Frame(frame), None)), Err),
+        }
+        .map_err(|problem| Error::file(path, problem))
+    }
+}
 
 /// Splits `FILE:NAME` into the file and the name. The file is the longest part before a colon that exists.
 pub fn array_path(source: &Path) -> (&Path, Option<&str>) {
@@ -47,46 +123,4 @@ pub fn array_path(source: &Path) -> (&Path, Option<&str>) {
     let splits = || text.rmatch_indices(':').map(|(at, _)| (Path::new(&text[..at]), Some(&text[at + 1..])));
     let existing = splits().find(|(file, _)| file.exists());
     existing.or_else(|| splits().find(|(file, _)| file.extension().is_some())).unwrap_or((source, None))
-}
-
-pub(super) fn open(source: &Path) -> Result<Opened<'_>> {
-    let (path, name) = array_path(source);
-    content(path, name).map_err(|problem| Error::file(path, problem))
-}
-
-fn content<'a>(path: &Path, name: Option<&'a str>) -> Result<Opened<'a>, String> {
-    let array = |array| (Content::Array(array), None);
-    if path.is_dir() {
-        return Err("this is a folder; name a file in it".into());
-    }
-    let (file, mut head) = (std::fs::File::open(path).map_err(|error| error.to_string())?, Vec::new());
-    (&file).take(hdf5::HEAD).read_to_end(&mut head).map_err(|error| error.to_string())?;
-    if hdf5::begins(&head) {
-        return hdf5::array(path, name, head.starts_with(b"MATLAB")).map(array);
-    }
-    let mut bytes = bytes::gather(head.chain(&file), bytes::length(&file), FILE_BYTES)?;
-    if bytes.starts_with(b"\x1f\x8b") {
-        bytes = bytes::gunzip(&bytes)?;
-    }
-    if let Some((_, remedy)) = OTHERS.iter().find(|(start, _)| bytes.starts_with(start)) {
-        return Err(remedy.to_string());
-    }
-    let (extension, is_zip) = (extension(path), bytes.starts_with(b"PK\x03\x04"));
-    if bytes.is_empty() {
-        Err("the file is empty".into())
-    } else if bytes.starts_with(COMPOUND_FILE) || is_zip && workbook::is_in(&bytes::unzip(&bytes)?) {
-        workbook::rows(&bytes, path, name).map(|(rows, columns)| (Content::Cells(rows), columns))
-    } else if is_zip || extension == "npz" {
-        numpy::Archive::open(&bytes)?.chosen(path, name).map(array)
-    } else if bytes.starts_with(b"\x93NUMPY") || extension == "npy" {
-        match name {
-            Some(name) => Err(format!("it holds one array, which has no names; leave out `:{name}`")),
-            None => numpy::array(&bytes).map(array),
-        }
-    } else if matlab::begins(&bytes) || extension == "mat" {
-        matlab::array(&bytes, path, name).map(array)
-    } else {
-        let (text, code_page) = bytes::decode(bytes);
-        Ok((Content::Text(text, code_page), name))
-    }
 }

@@ -1,30 +1,31 @@
 //! Several files as the channels of one set of pairs.
 
 use super::matching::namesake;
-use super::part::{Part, title};
+use super::part::Part;
 use super::points::{Support, supports};
-use super::{Data, Options, covariates, listed, long, read_pairs};
+use super::table::Context;
+use super::{Data, Options, Source, covariates, listed, long, read_pairs, unravelled};
 use crate::error::ensure;
 use crate::fit::{BadCell, Channel, Layout, Model, Side};
 use crate::{Error, Result};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// Where the channels are. What has two values has them for the inputs and for the outputs.
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
     /// The inputs that are functions, each as `FILE` or `FILE:NAME`.
-    pub inputs: Vec<PathBuf>,
+    pub inputs: Vec<Source>,
     /// A table with a column for each covariate.
-    pub scalars: Option<PathBuf>,
+    pub scalars: Option<Source>,
     /// The outputs.
-    pub outputs: Vec<PathBuf>,
+    pub outputs: Vec<Source>,
     /// Whether the files are long tables: a row is an id, a coordinate, and a value for each channel.
     pub long: [bool; 2],
     /// Files of coordinates: one for all the files of a side, or one for each.
-    pub points: [Vec<PathBuf>; 2],
+    pub points: [Vec<Source>; 2],
     /// Files of cells, one for each mesh among those coordinates. Nodes without any are a cloud.
-    pub cells: Vec<PathBuf>,
+    pub cells: Vec<Source>,
     /// Whether functions without coordinates cover a model's domain, whatever their shape.
     pub resample: bool,
     /// What the files cannot say for themselves.
@@ -39,6 +40,8 @@ pub struct Dataset {
     pub outputs: Vec<Channel>,
     /// What was read from each file, and how they were joined.
     pub notes: Vec<String>,
+    /// What those say was changed or left out.
+    pub notices: Vec<String>,
     /// The number of pairs and their labels, without any values.
     pub rows: Data,
     /// For each channel of each side, its file and whether that is a wide table.
@@ -65,7 +68,7 @@ impl Sources {
             .flatten()
             .chain(&self.cells)
             .chain(&self.scalars);
-        all.map(|source| super::array_path(source).0.into()).collect()
+        all.filter_map(Source::file).collect()
     }
 
     fn gather(&self, wanted: Option<[Vec<&Layout>; 2]>) -> Result<Dataset> {
@@ -84,9 +87,9 @@ impl Sources {
             Some((x, y)) => read_pairs([x, y], self.options)?.map(Some),
             None => [None, None],
         };
-        let files = Vec::from_iter(BTreeSet::from_iter(self.points.iter().flatten().map(PathBuf::as_path)));
-        let supports = BTreeMap::from_iter(files.iter().copied().zip(supports(
-            &files,
+        let files = BTreeMap::from_iter(self.points.iter().flatten().map(|source| (&**source, source)));
+        let supports = BTreeMap::from_iter(files.keys().copied().zip(supports(
+            &Vec::from_iter(files.values().copied()),
             &self.cells,
             self.options[0].decimal,
         )?));
@@ -118,12 +121,19 @@ impl Sources {
             _ => {}
         }
 
-        let mut notes = Vec::from_iter(
+        let remarks = |part: &Part| {
+            Vec::from_iter(
+                part.rows.remarks.iter().map(|remark| format!("{}: {remark}", part.rows.path.display())),
+            )
+        };
+        let remarks = Vec::from_iter(parts.iter().flatten().flat_map(remarks));
+        let mut notes = Vec::new();
+        let summaries = Vec::from_iter(
             parts.iter().flatten().map(|part| format!("{}: {}", part.rows.path.display(), part.summary)),
         );
         let mut all = parts.iter_mut().flatten();
         let mut rows =
-            all.next().map(|first| first.rows.clone()).ok_or(Error::Data("no file is named".into()))?;
+            all.next().map(|first| first.rows.clone()).ok_or(Error::Data("there are no inputs".into()))?;
         for part in all {
             notes.extend(part.join(&rows)?);
             if part.rows.is_reordered && part.is_wide {
@@ -160,7 +170,8 @@ impl Sources {
             Ok::<_, Error>(order.into_iter().map(|at| (channels[at].clone(), origins[at].clone())).unzip())
         });
         let ((inputs, x), (outputs, y)) = (inputs?, outputs?);
-        Ok(Dataset { inputs, outputs, notes, rows, origins: [x, y] })
+        let [notes, notices] = [summaries, remarks].map(|first| [first, notes.clone()].concat());
+        Ok(Dataset { inputs, outputs, notes, notices, rows, origins: [x, y] })
     }
 
     /// The files of functions on one side, of which the `first` may have been read.
@@ -175,7 +186,7 @@ impl Sources {
             ([&self.inputs, &self.outputs][side], &self.points[side], self.options[side]);
         ensure!(
             points.len() <= 1 || points.len() == paths.len(),
-            "there are {} files of coordinates for {} files of functions; give one for all, or one for each",
+            "there are {} sets of coordinates for {} of functions; give one for all, or one for each",
             points.len(),
             paths.len()
         );
@@ -183,16 +194,18 @@ impl Sources {
             (Vec::<Part>::new(), Vec::from_iter(wanted.iter().flatten().map(|own| &*own.name)));
         for (at, path) in paths.iter().enumerate() {
             let points = points.get(at).or(points.first()).map(|path| (&**path, &supports[&**path]));
-            let place = namesake(&title(path), &names).filter(|_| !options.by_position);
+            let name = &path.title();
+            let place = namesake(name, &names).filter(|_| !options.by_position);
             let place = place.unwrap_or(parts.iter().map(|part| part.channels.len()).sum());
             let mut part = match (first.take(), wanted.as_ref().and_then(|all| all.get(place))) {
                 _ if self.long[side] => long::read(path, options, &names)?,
-                (Some(data), _) => Part::of_functions(data, points)?,
+                (Some(data), _) => Part::of_functions(name, data, points)?,
                 (_, Some(layout)) => Part::of_functions(
+                    name,
                     options.read_for(path, layout, self.resample || points.is_some())?,
                     points,
                 )?,
-                _ => Part::of_functions(options.read(path)?, points)?,
+                _ => Part::of_functions(name, options.read_in(path, Context::Alone)?, points)?,
             };
             if self.resample {
                 part.channels = part.channels.into_iter().map(Channel::resampled).collect();
@@ -218,7 +231,7 @@ fn tell_apart(channels: &mut [Channel]) {
 fn order(wanted: &[String], found: &[String], by_position: bool) -> Result<Vec<usize>> {
     ensure!(
         wanted.len() == found.len(),
-        "the model has {} channels there, {}, but the files have {}: {}",
+        "the model has {} channels there, {}, but the data have {}: {}",
         wanted.len(),
         listed(wanted),
         found.len(),
@@ -254,6 +267,10 @@ impl Dataset {
                 "{path} of {name}{}",
                 cell.coordinate.map(|at| format!(" at {}", layout.spell(at))).unwrap_or_default()
             ),
+            _ if data.is_held => match (data.title(cell.row), &layout.names) {
+                (Some(label), Some(names)) => format!("{path}, row `{label}`, column `{}`", names[point]),
+                _ => format!("{path} at {:?}", [vec![cell.row], unravelled(point, layout.shape())].concat()),
+            },
             [_, width] => {
                 format!("{path}, image {name}, row {}, column {}", point / width + 1, point % width + 1)
             }

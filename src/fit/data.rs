@@ -71,7 +71,8 @@ impl Data {
         let repeated = present.len() - rows.len();
         let copies =
             if repeated > 0 { format!(", not counting {repeated} exact copies") } else { String::new() };
-        ensure!(rows.len() >= 3, "a fit needs at least 3 pairs, and there are {}{copies}", rows.len());
+        let count = if rows.len() == 1 { "is only one sample".into() } else { format!("are {}", rows.len()) };
+        ensure!(rows.len() >= 3, "a fit needs at least 3 pairs, and there {count}{copies}");
         if rows.len() < given {
             sides = sides.map(|side| side.select(&rows));
         }

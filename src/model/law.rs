@@ -45,6 +45,7 @@ impl Law {
 
     /// Fills `values` with independent draws.
     pub(crate) fn fill(self, values: &mut [f64], rng: &mut Stream) {
+        crate::numerics::checkpoint();
         match self {
             Self::Gaussian => values.fill_with(|| normal(rng)),
             Self::Uniform => values.fill_with(|| (rng.random::<f64>() - 0.5) * 12f64.sqrt()),

@@ -8,6 +8,7 @@ mod progress;
 pub(crate) mod quadrature;
 mod random;
 mod search;
+mod stop;
 mod summary;
 mod transform;
 
@@ -16,6 +17,8 @@ pub use progress::Progress;
 pub use random::{Stream, normals, stream};
 pub(crate) use random::{normal, substream};
 pub(crate) use search::{least_passing, least_passing_near};
+pub use stop::Stop;
+pub(crate) use stop::checkpoint;
 pub use summary::{Slope, Summary, quantile};
 pub(crate) use summary::{median, normal_quantile, student_quantile};
 pub use transform::Transform;

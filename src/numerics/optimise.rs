@@ -14,6 +14,7 @@ pub(crate) fn minimise_scalar(f: impl Fn(f64) -> f64, (low, high): (f64, f64), s
             Ok(self.0(*x))
         }
     }
+    super::checkpoint();
     let step = (high - low) / steps as f64;
     let coarse = (0..=steps).map(|i| low + step * i as f64).map(|x| (x, f(x)));
     let (best, least) =

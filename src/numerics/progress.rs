@@ -17,6 +17,7 @@ impl Progress {
 
     /// Records one finished step.
     pub fn advance(&self) {
+        super::checkpoint();
         self.done.fetch_add(1, Relaxed);
     }
 

@@ -33,6 +33,7 @@ pub fn stream(seed: u64) -> Stream {
 
 /// One of many independent streams under a seed. Each replicate takes its own.
 pub(crate) fn substream(seed: u64, group: u64, member: u64) -> Stream {
+    super::checkpoint();
     let mut key = [0; 32];
     for (bytes, word) in key.chunks_mut(8).zip([seed, group, member]) {
         bytes.copy_from_slice(&word.to_le_bytes());

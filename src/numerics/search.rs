@@ -33,6 +33,7 @@ pub(crate) fn least_passing_near(passes: impl Fn(u64) -> bool, guess: u64, limit
 
 fn bisect(passes: impl Fn(u64) -> bool, mut failed: u64, mut passed: u64) -> u64 {
     while passed - failed > 1 {
+        super::checkpoint();
         let middle = failed.midpoint(passed);
         if passes(middle) { passed = middle } else { failed = middle }
     }

@@ -27,6 +27,18 @@ fn boundaries(layout: &Layout) -> String {
 }
 
 impl Fit {
+    /// The boundary conditions that were chosen for fields, as sentences without their full stops.
+    pub fn boundary_notes(&self) -> Vec<String> {
+        let (output, inputs) = (self.model.output(), self.model.inputs());
+        let others = inputs.iter().filter(|own| own.boundaries() != output.boundaries());
+        [output]
+            .into_iter()
+            .chain(others)
+            .filter(|own| !own.boundaries().is_empty())
+            .map(boundaries)
+            .collect()
+    }
+
     /// A sentence for each finding, without its full stop. `place` says where a bad cell is.
     pub fn notes(&self, place: impl Fn(&BadCell) -> String) -> Vec<String> {
         let Assessment { dropped, filled, findings, scores, .. } = &self.assessment;
@@ -89,11 +101,6 @@ impl Fit {
                     "The {name} points differ widely in scale, so each candidate was also tried with them rescaled"
                 ),
             );
-        }
-        let (output, inputs) = (self.model.output(), self.model.inputs());
-        let others = inputs.iter().filter(|own| own.boundaries() != output.boundaries());
-        for layout in [output].into_iter().chain(others) {
-            note(!layout.boundaries().is_empty(), boundaries(layout));
         }
         note(
             *copies > 0,

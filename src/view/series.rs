@@ -93,7 +93,14 @@ impl SeriesModel {
 
     /// The foretold errors against the length of the recording.
     pub fn outlook_figure(&self) -> Figure {
-        let mut figure = Forecast::figure(&self.outlook());
+        Forecast::steps_figure(&self.outlook())
+    }
+}
+
+impl Forecast {
+    /// Like [`Self::figure`], for the steps of a recording.
+    pub fn steps_figure(curve: &[Self]) -> Figure {
+        let mut figure = Self::figure(curve);
         (figure.panels[0].title, figure.panels[0].x.label) =
             ("With a longer recording".into(), "steps".into());
         figure

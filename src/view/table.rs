@@ -127,8 +127,8 @@ impl Table {
         writer.into_inner().expect("writing to memory cannot fail")
     }
 
-    /// Shows the table in a notebook.
-    pub fn evcxr_display(&self) {
+    /// The table in HTML.
+    pub fn html(&self) -> String {
         let line = |(index, cells): (usize, Vec<String>)| {
             let tag = if index == 0 { "th" } else { "td" };
             let side = |column| if self.is_numeric(column) { "right" } else { "left" };
@@ -138,10 +138,12 @@ impl Table {
             format!("<tr>{}</tr>", cells.iter().enumerate().map(cell).collect::<String>())
         };
         let lines: Vec<String> = self.lines().enumerate().map(line).collect();
-        emit(
-            "text/html",
-            &format!("<table><thead>{}</thead><tbody>{}</tbody></table>", lines[0], lines[1..].concat()),
-        );
+        format!("<table><thead>{}</thead><tbody>{}</tbody></table>", lines[0], lines[1..].concat())
+    }
+
+    /// Shows the table in a notebook.
+    pub fn evcxr_display(&self) {
+        emit("text/html", &self.html());
         emit("text/plain", self.to_string().trim_end());
     }
 }

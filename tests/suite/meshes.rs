@@ -220,13 +220,15 @@ fn points_and_cells_are_read_as_they_are_saved() {
         );
     }
     // The first row of each file is once a header and once no header, and looks the same.
-    let square = [folder.write("x.csv", "0.3,0.1,0.4,0.1\n0.5,0.9,0.2,0.6\n")];
+    let square = [folder.write("x.csv", "0.3,0.1,0.4,0.1\n0.5,0.9,0.2,0.6\n").into()];
     for (points, cells) in [
         ("0 1\n0 0\n1 1\n1 0\n", "0,1,2\n1,2,3\n"),
         ("0,1\n0.0,1.0\n0.0,0.0\n1.0,1.0\n1.0,0.0\n", "0,1,2\n0,1,3\n0,2,3\n"),
     ] {
-        let (points, cells) =
-            ([vec![folder.write("points.csv", points)], vec![]], vec![folder.write("cells.csv", cells)]);
+        let (points, cells) = (
+            [vec![folder.write("points.csv", points).into()], vec![]],
+            vec![folder.write("cells.csv", cells).into()],
+        );
         let data =
             files::Sources { inputs: square.to_vec(), points, cells, ..Default::default() }.read().unwrap();
         assert_close(data.inputs[0].layout.weights().sum(), 1.0, 1e-12);

@@ -20,7 +20,7 @@ fn read(
     let folder = Folder::new();
     files.iter().for_each(|(name, text)| drop(folder.write(name, text)));
     let [inputs, outputs] =
-        [inputs, outputs].map(|side| side.split(' ').map(|name| folder.path(name)).collect());
+        [inputs, outputs].map(|side| side.split(' ').map(|name| folder.path(name).into()).collect());
     let mut sources = SeriesSources { inputs, outputs, ..SeriesSources::default() };
     change(&mut sources, &folder);
     sources.read()
@@ -148,7 +148,7 @@ fn runs_are_found_by_group_by_a_clock_that_starts_again_and_by_a_long_pause() {
     };
     let by_group = |text: &str| {
         read(&[("a.csv", text)], ["a.csv:u", "a.csv:y"], |own, folder| {
-            own.groups = Some(folder.path("a.csv:run"))
+            own.groups = Some(folder.path("a.csv:run").into())
         })
     };
     for data in [

@@ -1,11 +1,11 @@
 //! The open directions of section 5, and the planner.
 
 use super::add_family;
-use crate::page::Report;
-use oplearn::numerics::Progress;
-use oplearn::study::paper::{Truth, beyond};
-use oplearn::view::{self, Axis, Mark, Scale, Series, Table, paper as figures};
-use oplearn::{Result, row};
+use crate::numerics::Progress;
+use crate::report::page::Report;
+use crate::study::paper::{Truth, beyond};
+use crate::view::{self, Axis, Mark, Scale, Series, Table, paper as figures};
+use crate::{Result, row};
 use serde_json::json;
 
 pub const STEPS: usize = 1;

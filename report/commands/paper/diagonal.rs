@@ -1,12 +1,12 @@
 //! Section 4.1: Tables 1 and 2, and Figures 1 to 4.
 
-use crate::page::Report;
-use oplearn::numerics::Progress;
-use oplearn::study::paper::{self, SHIFTS, SWEEP_WINDOW, TESTS, Truth};
-use oplearn::study::{Curve, Outcome};
-use oplearn::view::paper::{self as figures, symbol};
-use oplearn::view::{Figure, Table, learning_curves, power};
-use oplearn::{Result, row};
+use crate::numerics::Progress;
+use crate::report::page::Report;
+use crate::study::paper::{self, SHIFTS, SWEEP_WINDOW, TESTS, Truth};
+use crate::study::{Curve, Outcome};
+use crate::view::paper::{self as figures, symbol};
+use crate::view::{Figure, Table, learning_curves, power};
+use crate::{Result, row};
 use serde_json::json;
 
 pub const STEPS: usize = 3;

@@ -1,12 +1,12 @@
 //! Section 4.2: the nondiagonal estimator, Figure 5, and the control that explains its rates.
 
-use crate::page::Report;
-use oplearn::numerics::Progress;
-use oplearn::study::paper::{self, RateAtShift, SHIFTS, TESTS, Truth, beyond};
-use oplearn::study::{Outcome, Point};
-use oplearn::view::paper as figures;
-use oplearn::view::{Cell, Figure, Table, learning_curves, number};
-use oplearn::{Result, row, stream};
+use crate::numerics::Progress;
+use crate::report::page::Report;
+use crate::study::paper::{self, RateAtShift, SHIFTS, TESTS, Truth, beyond};
+use crate::study::{Outcome, Point};
+use crate::view::paper as figures;
+use crate::view::{Cell, Figure, Table, learning_curves, number};
+use crate::{Result, row, stream};
 use serde_json::json;
 
 pub const STEPS: usize = 3 * SHIFTS.len() + 3;
@@ -61,7 +61,7 @@ pub fn add(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
 /// The slope between the last three sample sizes.
 fn final_rate(outcome: &Outcome, test: usize) -> f64 {
     let points = outcome.curves[test].expected();
-    oplearn::numerics::Slope::of_exact(&points[points.len() - 3..]).map_or(f64::NAN, |slope| slope.rate)
+    crate::numerics::Slope::of_exact(&points[points.len() - 3..]).map_or(f64::NAN, |slope| slope.rate)
 }
 
 fn curves(report: &mut Report, cases: &[(Truth, f64, Outcome)]) {

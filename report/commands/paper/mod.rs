@@ -5,14 +5,14 @@ mod diagonal;
 mod matrix;
 mod theory;
 
-use crate::page::{self, Report};
-use crate::{arguments, terminal};
-use oplearn::Result;
-use oplearn::numerics::Progress;
-use oplearn::row;
-use oplearn::study::Family;
-use oplearn::study::paper::{RateAtShift, RatesByShift};
-use oplearn::view::Table;
+use crate::Result;
+use crate::numerics::Progress;
+use crate::report::page::{self, Report};
+use crate::report::{arguments, terminal};
+use crate::row;
+use crate::study::Family;
+use crate::study::paper::{RateAtShift, RatesByShift};
+use crate::view::Table;
 use serde_json::json;
 
 /// A part of the report, and the number of steps by which it advances the progress bar.
@@ -33,7 +33,7 @@ pub fn run(arguments: &arguments::Paper) -> Result<()> {
         PARTS.iter().for_each(|(_, steps)| progress.expect(*steps));
         PARTS.iter().try_for_each(|(add, _)| add(&mut report, arguments.seed, progress))
     })?;
-    terminal::say(format!("Report: {}", report.write("paper.md", &arguments.out, &[])?.display()))
+    terminal::say(format!("Report: {}", report.pages("paper.md").write(&arguments.out, &[])?.display()))
 }
 
 /// Adds a family's figure, its table of rates and its numbers under one name. The facts are each variant's
@@ -49,7 +49,7 @@ fn add_family(report: &mut Report, name: &str, title: &str, family: &Family) {
         .collect();
     let rates: Vec<f64> = curves.iter().map(|curve| curve.rate()).collect();
     report.fact(name, json!({ "rates": rates, "gap": gaps.fold(0.0, f64::max), "studies": studies }));
-    report.figure(name, oplearn::view::learning_curves(title, &curves));
+    report.figure(name, crate::view::learning_curves(title, &curves));
     report.table(name, &family.table());
     let points = curves.iter().flat_map(|curve| {
         curve.points.iter().map(|p| {

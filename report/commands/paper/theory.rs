@@ -1,11 +1,11 @@
 //! What the paper proves but does not simulate.
 
 use super::add_family;
-use crate::page::Report;
-use oplearn::Result;
-use oplearn::numerics::Progress;
-use oplearn::study::paper::beyond;
-use oplearn::view::paper as figures;
+use crate::Result;
+use crate::numerics::Progress;
+use crate::report::page::Report;
+use crate::study::paper::beyond;
+use crate::view::paper as figures;
 use serde_json::json;
 
 pub const STEPS: usize = 3;
@@ -50,7 +50,7 @@ pub fn add(report: &mut Report, seed: u64, progress: &Progress) -> Result<()> {
     let orders = beyond::errors_over_orders(&family)?;
     report.figure(
         "slow",
-        oplearn::view::Figure::from(oplearn::view::learning_curves("Beyond power laws", &family.curves()))
+        crate::view::Figure::from(crate::view::learning_curves("Beyond power laws", &family.curves()))
             .beside(figures::orders(&orders)),
     );
     let drift = |trace: &beyond::Trace<f64>| {

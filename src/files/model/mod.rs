@@ -28,8 +28,21 @@ impl Models {
         if path.as_ref().is_dir() {
             return Err(Error::file(path.as_ref(), "this is a folder; name the model.npz in it"));
         }
-        let models = from_npz(&bytes::read(path.as_ref(), limits::FILE_BYTES)?);
-        models.map_err(|problem| Error::file(path.as_ref(), format!("cannot be read as a model: {problem}")))
+        Self::from_npz(&bytes::read(path.as_ref(), limits::FILE_BYTES)?)
+            .map_err(|error| Error::file(path.as_ref(), error))
+    }
+
+    /// The same from its bytes.
+    pub fn from_npz(bytes: &[u8]) -> Result<Self> {
+        from_npz(bytes).map_err(|problem| Error::Data(format!("cannot be read as a model: {problem}")))
+    }
+
+    /// The bytes of its file.
+    pub fn to_npz(&self) -> Vec<u8> {
+        match self {
+            Self::Pairs(models) => Model::all_to_npz(models),
+            Self::Series(models) => SeriesModel::all_to_npz(models),
+        }
     }
 }
 

@@ -66,6 +66,8 @@ pub(super) fn find(sheet: &Sheet, sources: &SeriesSources, taken: &[usize]) -> (
     let first = (0..names.len())
         .find(|&at| !is_label(at))
         .filter(|_| rows.len() > 2 && (index.is_none() || names.len() > 2));
+    // In memory, an input may be a ramp wherever it stands.
+    let first = first.filter(|&at| at < table.stated_labels() || !table.is_held);
     let rising = first.filter(|&at| free().any(|own| own == at) && mostly(at, |change| change > 0.0));
 
     let last = |at: usize| table.text(rows[rows.len() - 1], at);

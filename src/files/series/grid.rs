@@ -152,9 +152,7 @@ pub(super) fn align(
                 .push(Signal { name: name.clone(), values });
         }
     }
-    let timeline = Timeline { times: clock, spans };
-    notes.push(timeline.summary(&recording));
-    Ok((recording, timeline))
+    Ok((recording, Timeline { times: clock, spans }))
 }
 
 /// The mean of the steps that are about as long as the median one. Times that were rounded have steps of two lengths.

@@ -13,8 +13,7 @@ mod timeline;
 pub use timeline::Timeline;
 
 use super::matching::{folded, namesake, places};
-use super::part::title;
-use super::{Answer, Data, Options, Question, array_path, listed, read_groups};
+use super::{Answer, Data, Options, Question, Source, listed};
 use crate::error::ensure;
 use crate::fit::{Recording, SeriesModel};
 use crate::{Error, Result};
@@ -25,13 +24,13 @@ use time::Times;
 #[derive(Debug, Clone, Default)]
 pub struct SeriesSources {
     /// The inputs, each as `FILE` or `FILE:NAME,NAME`.
-    pub inputs: Vec<PathBuf>,
+    pub inputs: Vec<Source>,
     /// The outputs.
-    pub outputs: Vec<PathBuf>,
+    pub outputs: Vec<Source>,
     /// The name of the column of times, if it is not the first; or `none`, to take the rows as even steps.
     pub time: Option<String>,
     /// The run that each row belongs to, as `FILE:NAME`.
-    pub groups: Option<PathBuf>,
+    pub groups: Option<Source>,
     /// Whether dates such as 01/02/2021 have the day first, where they leave it open.
     pub day_first: Option<bool>,
     /// Whether signals of another step are brought to that of a model.
@@ -48,6 +47,8 @@ pub struct SeriesData {
     pub timeline: Timeline,
     /// What was read from each file, and how they were aligned.
     pub notes: Vec<String>,
+    /// What those say was changed or left out.
+    pub notices: Vec<String>,
 }
 
 impl SeriesData {
@@ -60,7 +61,7 @@ impl SeriesData {
 
 /// The signals of one source, row by row.
 struct Part {
-    source: PathBuf,
+    source: Source,
     /// 0 for inputs, and 1 for outputs.
     side: usize,
     names: Vec<String>,
@@ -71,6 +72,8 @@ struct Part {
     spare: usize,
     times: Option<Times>,
     groups: Option<Vec<String>>,
+    /// What was left out of it.
+    remarks: Vec<String>,
 }
 
 impl Part {
@@ -92,23 +95,18 @@ impl SeriesSources {
 
     /// Every file that is named.
     pub fn files(&self) -> Vec<PathBuf> {
-        self.inputs
-            .iter()
-            .chain(&self.outputs)
-            .chain(&self.groups)
-            .map(|source| array_path(source).0.into())
-            .collect()
+        self.inputs.iter().chain(&self.outputs).chain(&self.groups).filter_map(Source::file).collect()
     }
 
     fn gather(&self, models: &[SeriesModel]) -> Result<SeriesData> {
-        ensure!(!self.inputs.is_empty(), "no file of inputs is named");
+        ensure!(!self.inputs.is_empty(), "there are no inputs");
         let wanted = [
             models.first().map(SeriesModel::inputs).unwrap_or_default(),
             models.iter().map(SeriesModel::output).collect(),
         ];
         let wanted = wanted.map(|names| Vec::from_iter(names.into_iter().map(String::from)));
-        let mut notes = Vec::new();
-        let mut parts = sheet::read(self, &wanted, &mut notes)?;
+        let (mut summaries, mut notes) = (Vec::new(), Vec::new());
+        let mut parts = sheet::read(self, &wanted, &mut summaries)?;
         let is_found = |name: &String| {
             let mut times = parts.iter().filter_map(|part| part.times.as_ref());
             name == "none" || times.any(|times| folded(&times.column) == folded(name))
@@ -124,7 +122,12 @@ impl SeriesSources {
         self.share_rows(&mut parts)?;
         let runs = runs::divide(&parts, &mut notes)?;
         let (recording, timeline) = grid::align(&parts, runs, models.first(), self.resample, &mut notes)?;
-        Ok(SeriesData { recording, timeline, notes })
+        let remarks = parts.iter().flat_map(|part| {
+            part.remarks.iter().map(|remark| format!("{}: {remark}", part.source.display()))
+        });
+        let notices = remarks.chain(notes.clone()).collect();
+        let notes = [summaries, notes, vec![timeline.summary(&recording)]].concat();
+        Ok(SeriesData { recording, timeline, notes, notices })
     }
 
     /// Gives the signals of one `side` the names that a model knows them by, and drops the others.
@@ -194,7 +197,7 @@ impl SeriesSources {
             let like =
                 parts.iter().filter(|other| other.rows() == rows).find_map(|other| other.groups.clone());
             let rows = Data { values: ndarray::ArrayD::zeros(vec![rows, 0]), ..Data::default() };
-            parts[at].groups = Some(like.map_or_else(|| read_groups(groups, &rows), Ok)?);
+            parts[at].groups = Some(like.map_or_else(|| groups.groups(&rows), Ok)?);
         }
         Ok(())
     }
@@ -202,15 +205,15 @@ impl SeriesSources {
 
 /// Columns of one name in several files, such as `value`, are named after their files, or else after their folders too.
 fn tell_apart(parts: &mut [Part]) {
-    let file = |part: &Part| array_path(&part.source).0.to_owned();
+    let file = |part: &Part| part.source.whole();
     let all = Vec::from_iter(parts.iter().map(|part| (file(part), part.names.clone())));
     for part in parts {
         let (file, is_alone) = (file(part), part.names.len() == 1);
-        let others = || all.iter().filter(|other| other.0 != file);
-        let own = if others().any(|other| title(&other.0) == title(&file)) {
+        let others = || all.iter().filter(|other| *other.0 != *file);
+        let own = if others().any(|other| other.0.title() == file.title()) {
             file.with_extension("").display().to_string()
         } else {
-            title(&file)
+            file.title()
         };
         for name in &mut part.names {
             if name.eq_ignore_ascii_case("value") && is_alone || others().any(|other| other.1.contains(name))
@@ -231,7 +234,7 @@ fn refuse_shared(parts: &[Part]) -> Result<()> {
             .flat_map(|part| part.names.iter().map(move |name| (name, part)))
     };
     match named(0).find(|(name, part)| {
-        named(1).any(|other| other.0 == *name && array_path(&other.1.source).0 == array_path(&part.source).0)
+        named(1).any(|other| other.0 == *name && other.1.source.split().0 == part.source.split().0)
     }) {
         Some((name, part)) => Err(Error::file(
             &part.source,

@@ -1,7 +1,6 @@
 //! Which rows of the files belong to which run.
 
 use super::Part;
-use crate::files::array_path;
 use crate::files::matching::folded;
 use crate::{Error, Result};
 use std::collections::HashMap;
@@ -73,8 +72,7 @@ fn in_order(part: &Part, rows: Vec<usize>, notes: &mut Vec<String>) -> Result<Ve
     let rising = Vec::from_iter(rows.chunk_by(|&a, &b| time(a) <= time(b)).map(Vec::from));
     let mut note = |text: String| {
         notes.extend(
-            Some(format!("{}: {text}", array_path(&part.source).0.display()))
-                .filter(|note| !notes.contains(note)),
+            Some(format!("{}: {text}", part.source.split().0.display())).filter(|note| !notes.contains(note)),
         )
     };
     // Clocks that are put back repeat an hour, and a logger may write a row twice. Neither goes back to the start.

@@ -3,16 +3,15 @@
 use super::clock::{self, Clock};
 use super::time::Times;
 use super::{Part, SeriesSources};
+use crate::files::content::{Content, Opened};
 use crate::files::draft::Draft;
 use crate::files::matching::{folded, picked};
-use crate::files::part::title;
 use crate::files::questions::ask;
 use crate::files::sheet::number::is_text;
-use crate::files::source::{self, Content, Opened};
-use crate::files::table::{Context, FUNCTIONS, Table};
-use crate::files::{Answer, Margin, Options, Question, array_path, dates, listed};
+use crate::files::table::{Context, FUNCTIONS, POINTS, Table};
+use crate::files::{Answer, Margin, Options, Question, Source, dates, listed};
 use crate::{Error, Result};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// What loggers write for a missing value, with either sign. But 99 may well be a percentage.
 const CODES: [f64; 13] =
@@ -26,56 +25,56 @@ pub(super) fn read(
     notes: &mut Vec<String>,
 ) -> Result<Vec<Part>> {
     let sides = [&sources.inputs, &sources.outputs].into_iter().enumerate();
-    let all =
-        Vec::from_iter(sides.flat_map(|(side, own)| own.iter().map(move |source| (side, source.as_path()))));
+    let all = Vec::from_iter(sides.flat_map(|(side, own)| own.iter().map(move |source| (side, source))));
     let mut parts = Vec::from_iter(all.iter().map(|_| None));
     for (first, &(side, source)) in all.iter().enumerate() {
         if parts[first].is_some() {
             continue;
         }
-        let (file, mut opened) = (array_path(source).0, source::open(source)?);
+        let (file, mut opened) = (&source.whole(), source.open()?);
         let (is_shared, picks) = (matches!(opened.0, Content::Text(..)), opened.1);
-        let same = Vec::from_iter((0..all.len()).filter(|&at| array_path(all[at].1).0 == file));
+        let same = Vec::from_iter(
+            (0..all.len()).filter(|&at| at == first || !source.is_held() && *all[at].1.split().0 == **file),
+        );
         let expected = wanted[side].len();
         let mut sheet =
             Sheet::new(if is_shared { file } else { source }, &mut opened, sources.options[side], expected)?;
 
-        let named =
-            same.iter().filter_map(|&at| sheet.picked(array_path(all[at].1).1?.rsplit(':').next()?).ok());
+        let named = same.iter().filter_map(|&at| sheet.picked(all[at].1.split().1?.rsplit(':').next()?).ok());
         // Without names, as many columns as a model takes are all signals.
         let is_bare =
             sheet.names.len() == expected && sheet.names.concat().is_empty() && !sheet.table.is_words(0);
         let known = (0..sheet.names.len())
             .filter(|&at| is_bare || wanted.iter().any(|names| sheet.is_among(at, names)));
         let mut taken = Vec::from_iter(named.flatten().chain(known));
-        let group = sources
-            .groups
-            .as_deref()
-            .and_then(|groups| sheet.find(array_path(groups).1?.rsplit(':').next()?));
+        let group =
+            sources.groups.as_ref().and_then(|groups| sheet.find(groups.split().1?.rsplit(':').next()?));
         taken.extend(group);
         let (clock, margins) = clock::find(&sheet, sources, &taken);
         let beside = || {
             sources
                 .time
                 .as_ref()
-                .filter(|_| sheet.table.is_array())
+                .filter(|_| sheet.table.is_array() && !source.is_held())
                 .and_then(|name| times_beside(file, name, sheet.rows.len()))
         };
         let time =
             clock.map(|clock| Times::read(&sheet, &clock, sources.day_first)).transpose()?.or_else(beside);
         let rows = sheet.rows_of(time.as_ref());
         let groups = group.map(|at| sheet.groups(at, &rows)).transpose()?;
-        let rest =
-            Vec::from_iter((0..sheet.names.len()).filter(|at| !margins.contains(at) && Some(*at) != group));
+        let rest = Vec::from_iter(
+            (sheet.table.stated_labels()..sheet.names.len())
+                .filter(|at| !margins.contains(at) && Some(*at) != group),
+        );
 
         for at in same.into_iter().filter(|&at| at == first || is_shared && at > first) {
             let (side, source) = all[at];
-            let picks = if is_shared { array_path(source).1 } else { picks };
+            let picks = if is_shared { source.split().1 } else { picks };
             let columns =
                 sheet.choose(picks, &rest, &wanted[side]).map_err(|problem| Error::file(source, problem))?;
             let name = |at: usize| match &*sheet.names[at] {
-                "" if columns.len() == 1 && picks.is_none() => title(source),
-                "" => format!("{} {}", title(if picks.is_some() { file } else { source }), at + 1),
+                "" if columns.len() == 1 && picks.is_none() => source.title(),
+                "" => format!("{} {}", if picks.is_some() { file } else { source }.title(), at + 1),
                 name => name.into(),
             };
             let names = Vec::from_iter(columns.iter().map(|&at| name(at)));
@@ -84,7 +83,8 @@ pub(super) fn read(
                 columns.iter().zip(&names).map(|(&at, name)| sheet.values(at, name, &rows)).collect();
             let timed = time.as_ref().map(|times| format!("; times in {}", times.place)).unwrap_or_default();
             let summary = format!("{}: {} rows of {}{timed}", source.display(), rows.len(), listed(&names));
-            notes.push(sheet.table.remarks.drain(..).fold(summary, |text, remark| text + "; " + &remark));
+            let remarks = std::mem::take(&mut sheet.table.remarks);
+            notes.push(remarks.iter().fold(summary, |text, remark| text + "; " + remark));
             parts[at] = Some(Part {
                 source: source.into(),
                 side,
@@ -94,6 +94,7 @@ pub(super) fn read(
                 times: time.clone(),
                 groups: groups.clone(),
                 names,
+                remarks,
             });
         }
     }
@@ -102,8 +103,8 @@ pub(super) fn read(
 
 /// The array of this `name` in a `file` of several, as the times of so many `rows`.
 fn times_beside(file: &Path, name: &str, rows: usize) -> Option<Times> {
-    let source = PathBuf::from(format!("{}:{name}", file.display()));
-    let mut opened = source::open(&source).ok()?;
+    let source = Source::from(format!("{}:{name}", file.display()));
+    let mut opened = source.open().ok()?;
     let mut sheet = Sheet::new(&source, &mut opened, Options::default(), 0)
         .ok()
         .filter(|sheet| sheet.table.values.dim() == (rows, 1))?;
@@ -112,7 +113,7 @@ fn times_beside(file: &Path, name: &str, rows: usize) -> Option<Times> {
 }
 
 pub(super) struct Sheet<'a> {
-    pub path: &'a Path,
+    pub path: &'a Source,
     pub table: Table<'a>,
     /// Empty where a column has none.
     pub names: Vec<String>,
@@ -122,7 +123,7 @@ pub(super) struct Sheet<'a> {
 
 impl<'a> Sheet<'a> {
     /// A model may take an `expected` number of signals.
-    fn new(path: &'a Path, opened: &'a mut Opened, options: Options, expected: usize) -> Result<Self> {
+    fn new(path: &'a Source, opened: &'a mut Opened, options: Options, expected: usize) -> Result<Self> {
         if let Content::Array(array) = &mut opened.0
             && array.shape().get(1..) != Some(&[expected])
         {
@@ -137,7 +138,7 @@ impl<'a> Sheet<'a> {
         let draft =
             Draft::new(path, opened, Options { columns: Some(false), channel_axis: None, ..options }, None)?;
         ask([&draft; 2])?;
-        let mut table = draft.table;
+        let (mut table, options) = (draft.table, draft.options);
         let (count, width) = table.values.dim();
         let is_date = |row: usize| dates::read(&[table.text(row, 0)]).is_ok();
         let (corner, is_timed) = (table.text(0, 0), !table.is_words(0) || is_date(count - 1));
@@ -215,9 +216,11 @@ impl<'a> Sheet<'a> {
             None => known,
         };
         match columns.iter().find(|&&at| self.table.is_words(at)) {
-            Some(&at) => {
-                Err(format!("column {} holds words; pick the signals by name, as in FILE:NAME,NAME", at + 1))
-            }
+            Some(&at) => Err(format!(
+                "{} holds words; pick the signals by name{}",
+                self.table.place(POINTS, at),
+                self.path.as_in("NAME,NAME")
+            )),
             None if columns.is_empty() => Err("it has no column beside its times".into()),
             None => Ok(columns),
         }

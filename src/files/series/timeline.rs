@@ -58,6 +58,25 @@ impl Timeline {
         Some(self.speller()?(span, step))
     }
 
+    /// The first input of the longest step gave the grid. For each step, this is the position of its row that has that
+    /// time, if one has.
+    pub fn rows(&self) -> impl Iterator<Item = Option<usize>> {
+        self.spans.iter().flat_map(|span| span.rows.iter().copied())
+    }
+
+    /// The name and the text of each column that labels the steps: the time and the run, where they are known.
+    pub fn labels(&self) -> Vec<(String, Vec<String>)> {
+        let steps = || self.spans.iter().flat_map(|span| (0..span.rows.len()).map(move |step| (span, step)));
+        let times = self.times.as_ref().zip(self.speller()).map(|(times, spell)| {
+            (times.name.clone(), steps().map(|(span, step)| spell(span, step)).collect())
+        });
+        let runs = steps()
+            .map(|(span, _)| span.name.clone())
+            .collect::<Option<_>>()
+            .map(|names| ("run".into(), names));
+        times.into_iter().chain(runs).collect()
+    }
+
     pub(super) fn summary(&self, recording: &Recording) -> String {
         let (steps, step) = (recording.steps(), rounded(recording.step, 6));
         match (self.spell(0).zip(self.spell(steps.saturating_sub(1))), self.spans.len()) {
@@ -87,15 +106,7 @@ impl Timeline {
             Format::Archive if signals.len() > 1 => return encode_channels(path, signals, &[], 1),
             _ => return encode(path, &all, &[]),
         };
-        let steps = || self.spans.iter().flat_map(|span| (0..span.rows.len()).map(move |step| (span, step)));
-        let times = self.times.as_ref().zip(self.speller()).map(|(times, spell)| {
-            (times.name.clone(), steps().map(|(span, step)| spell(span, step)).collect())
-        });
-        let runs = steps()
-            .map(|(span, _)| span.name.clone())
-            .collect::<Option<_>>()
-            .map(|names| ("run".into(), names));
-        let (mut header, labels): (Vec<String>, Vec<Vec<String>>) = times.into_iter().chain(runs).unzip();
+        let (mut header, labels): (Vec<String>, Vec<Vec<String>>) = self.labels().into_iter().unzip();
         header.extend(signals.iter().map(|own| own.0.into()));
         Ok(encode_table(delimiter, &header, &labels, all.view()))
     }

@@ -104,6 +104,7 @@ pub struct StudyFile {
     pub sources: Vec<PathBuf>,
     /// What was read from each file of numbers.
     pub notes: Vec<String>,
+    path: Option<PathBuf>,
     text: String,
 }
 
@@ -115,18 +116,33 @@ impl StudyFile {
             .0
             .replace("\r\n", "\n")
             .replace('\r', "\n");
+        Self::parse(text, Some(path), &[])
+    }
+
+    /// The study of these keys, each with its value in TOML. A `file` may name one of the arrays that are `held`.
+    pub fn of_keys(keys: &[(String, String)], held: &[super::Source]) -> Result<Self> {
+        let line = |(key, value): &(String, String)| format!("{} = {value}\n", toml::Value::from(&**key));
+        Self::parse(keys.iter().map(line).collect(), None, held).map_err(|error| match error {
+            Error::File { line: Some(line), problem, .. } if line <= keys.len() => {
+                Error::setting(&keys[line - 1].0, problem)
+            }
+            Error::File { problem, .. } => Error::Data(problem),
+            _ => error,
+        })
+    }
+
+    fn parse(text: String, path: Option<&Path>, held: &[super::Source]) -> Result<Self> {
         let refuse = |text: &str, error: toml::de::Error| {
-            let message = error
+            let problem = error
                 .message()
                 .replace("unknown field", "unknown key")
                 .replace("missing field", "missing key");
-            match error.span().filter(|span| !span.is_empty() || span.start > 0) {
-                Some(span) => Error::at_line(path, line_of(text, span.start), message),
-                None => Error::file(path, message),
-            }
+            let span = error.span().filter(|span| !span.is_empty() || span.start > 0);
+            let line = span.map(|span| line_of(text, span.start));
+            Error::File { path: path.map(PathBuf::from).unwrap_or_default(), line, problem }
         };
         let root = DeTable::parse(&text).map_err(|error| refuse(&text, error))?;
-        let mut loader = Loader::new(path);
+        let mut loader = Loader::new(path, held);
         let sweep = Template::new(&text, root.get_ref()).and_then(|template| {
             let axes = Vec::from_iter(template.axes.iter().map(|(name, values)| (&**name, &**values)));
             Sweep::grid(&axes, |values| {
@@ -136,12 +152,19 @@ impl StudyFile {
         });
         let sweep = sweep.map_err(|error| locate(error, path, &text))?;
         let study = sweep.members()[0].1.clone();
-        Ok(Self { study, sweep, sources: loader.sources, notes: loader.notes, text })
+        Ok(Self {
+            study,
+            sweep,
+            sources: loader.sources,
+            notes: loader.notes,
+            path: path.map(PathBuf::from),
+            text,
+        })
     }
 
     /// Adds the file and the line to an error in one of the study's settings.
     pub fn locate(&self, error: Error) -> Error {
-        locate(error, &self.sources[0], &self.text)
+        locate(error, self.path.as_deref(), &self.text)
     }
 }
 
@@ -189,8 +212,10 @@ fn line_of(text: &str, offset: usize) -> usize {
 }
 
 /// Follows a dotted key as far as the file has it. A number picks a table from an array, counted from 1.
-fn locate(error: Error, path: &Path, text: &str) -> Error {
-    let (Error::Setting { key, .. }, Ok(root)) = (&error, DeTable::parse(text)) else { return error };
+fn locate(error: Error, path: Option<&Path>, text: &str) -> Error {
+    let (Error::Setting { key, .. }, Some(path), Ok(root)) = (&error, path, DeTable::parse(text)) else {
+        return error;
+    };
     let root = DeValue::Table(root.into_inner());
     let (mut value, mut line) = (&root, None);
     for part in key.split('.') {

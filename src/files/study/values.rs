@@ -2,7 +2,7 @@
 
 use crate::error::require;
 use crate::files::table::Context;
-use crate::files::{Answer, Decimal, Margin, Options, Question, array_path};
+use crate::files::{self, Answer, Decimal, Margin, Options, Question};
 use crate::model::Values;
 use crate::{Error, Result};
 use ndarray::Axis;
@@ -60,6 +60,8 @@ const FORMS: &str =
 /// Reads the files that a study names, and remembers them.
 pub(super) struct Loader<'a> {
     folder: &'a Path,
+    /// Arrays in memory, which stand for the files of their names.
+    held: &'a [files::Source],
     pub sources: Vec<PathBuf>,
     pub notes: Vec<String>,
     /// The file of each key, which all studies of a sweep share.
@@ -67,10 +69,16 @@ pub(super) struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    /// For the study file at `path`.
-    pub fn new(path: &'a Path) -> Self {
-        let folder = path.parent().unwrap_or(Path::new(""));
-        Self { folder, sources: vec![path.into()], notes: Vec::new(), tables: HashMap::new() }
+    /// For the study file at `path`, if there is one.
+    pub fn new(path: Option<&'a Path>, held: &'a [files::Source]) -> Self {
+        let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
+        Self {
+            folder,
+            held,
+            sources: Vec::from_iter(path.map(PathBuf::from)),
+            notes: Vec::new(),
+            tables: HashMap::new(),
+        }
     }
 
     pub fn load(&mut self, key: &str, source: Source) -> Result<Values> {
@@ -110,9 +118,15 @@ impl<'a> Loader<'a> {
         if let Some(table) = self.tables.get(key) {
             return Ok(table.clone());
         }
-        let path = self.folder.join(file);
+        let path = self
+            .held
+            .iter()
+            .find(|held| ***held == *file)
+            .cloned()
+            .unwrap_or_else(|| self.folder.join(file).into());
         let data = options.read_in(&path, Context::Matrix).map_err(|error| match error {
             Error::Questions(questions) => Error::setting(key, Question::list(&questions, in_keys)),
+            Error::File { problem, .. } if path.is_held() => Error::setting(key, problem),
             _ => Error::setting(key, error),
         })?;
         let margins = data.margins();
@@ -120,7 +134,7 @@ impl<'a> Loader<'a> {
         let values = if data.values.ndim() == 1 { data.values.insert_axis(Axis(1)) } else { data.values };
         require!(values.ndim() == 2, key, "{source} has {} axes; give a sequence or a matrix", values.ndim());
         self.notes.push(format!("{source}: {} × {} values{margins}", values.shape()[0], values.shape()[1]));
-        self.sources.push(array_path(&path).0.into());
+        self.sources.extend(path.file());
         let table = Values::Table { source, numbers: values.into_dimensionality().expect("two axes").into() };
         self.tables.insert(key.into(), table.clone());
         Ok(table)

@@ -45,7 +45,7 @@ impl Table<'_> {
                 }
             }
         };
-        let last = if self.is_turned || self.is_array() { 0 } else { self.values.ncols() };
+        let last = if self.is_turned || self.is_array() || self.is_held { 0 } else { self.values.ncols() };
         self.trailing = (self.words[1] + 1..last).rev().take_while(is_aside).count();
     }
 
@@ -54,6 +54,7 @@ impl Table<'_> {
         let last = self
             .end()
             .checked_sub(1)
+            .filter(|_| !self.is_held)
             .filter(|&last| last > labels + 2 && header > 0 && !self.is_turned && !self.is_array())?;
         let names = Vec::from_iter(self.row_of_names(header - 1).drain(labels..=last).rev());
         let signs = Signs::of(self.values.slice(s![header.., labels..=last; -1]).t());
@@ -71,6 +72,9 @@ impl Table<'_> {
     /// The functions under the header, without its repeats in files that were joined, and without a summary at the end.
     pub fn functions(&mut self, header: usize, label: Option<usize>, context: Context) -> Vec<usize> {
         let (count, last) = (self.values.nrows(), self.end() - 1);
+        if self.is_held {
+            return (header..count).collect();
+        }
         let is_new = matches!(context, Context::Model(..));
         // In columns, each function may have its own copy of the grid, under its own label.
         let texts =

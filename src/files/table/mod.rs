@@ -3,6 +3,7 @@
 mod body;
 mod ends;
 mod header;
+mod held;
 mod labels;
 mod margins;
 mod pattern;
@@ -11,6 +12,7 @@ mod signs;
 pub(super) use margins::{Context, Span, announces, names_time};
 pub(super) use signs::{is_count, is_monotone, smoother};
 
+use super::Frame;
 use super::sheet::Row;
 use crate::{Error, Result};
 use ndarray::{Array2, Axis};
@@ -35,6 +37,10 @@ pub(super) struct Table<'a> {
     pub remarks: Vec<String>,
     /// The file's rows, for their text. An array has none.
     rows: Vec<Row<'a>>,
+    /// A frame has its text itself.
+    frame: Option<&'a Frame>,
+    /// Whether it was given in memory, so that all of it is meant as it stands.
+    pub is_held: bool,
     /// The empty columns to the left of the table.
     indent: usize,
     /// Whether its rows are the file's columns.
@@ -47,7 +53,7 @@ impl Table<'_> {
     }
 
     pub fn is_array(&self) -> bool {
-        self.rows.is_empty()
+        self.rows.is_empty() && self.frame.is_none()
     }
 
     /// The table whose functions are the columns of this one.
@@ -76,6 +82,11 @@ impl Table<'_> {
     /// A line in words, as in "line 3" or "column 1".
     pub fn place(&self, axis: Axis, index: usize) -> String {
         match self.rows.get(index).filter(|_| axis != self.columns()) {
+            _ if self.frame.is_some() && axis == FUNCTIONS => format!("position {}", index.saturating_sub(1)),
+            _ if let Some(frame) = self.frame => match &*frame.columns[index].0 {
+                "" => "the index".into(),
+                name => format!("the column `{name}`"),
+            },
             Some(row) => format!("line {}", row.line),
             None => format!("{} {}", self.kind(axis), self.indent + index + 1),
         }
@@ -85,6 +96,10 @@ impl Table<'_> {
     pub fn texts(&self, axis: Axis, index: usize) -> Box<dyn Iterator<Item = String> + '_> {
         if self.is_array() {
             Box::new(self.values.index_axis(axis, index).into_iter().map(f64::to_string))
+        } else if let Some(frame) = self.frame {
+            let text =
+                move |at| if axis == FUNCTIONS { frame.text(index, at) } else { frame.text(at, index) };
+            Box::new((0..self.values.len_of(Axis(1 - axis.0))).map(text))
         } else if axis == self.columns() {
             Box::new(self.rows.iter().map(move |row| row.cell(self.indent + index).into()))
         } else {
@@ -94,6 +109,9 @@ impl Table<'_> {
     }
 
     pub fn text(&self, function: usize, point: usize) -> String {
+        if let Some(frame) = self.frame {
+            return frame.text(function, point);
+        }
         let (row, column) = if self.is_turned { (point, function) } else { (function, point) };
         let text = self.rows.get(row).map(|row| row.cell(self.indent + column).into());
         text.unwrap_or_else(|| self.values[[function, point]].to_string())
@@ -104,6 +122,9 @@ impl Table<'_> {
         const GAP: &str = "leave a missing value empty, or write NA";
         const WORDS: &str = "move this column to the front if it holds labels, or pick the columns of \
                              data by name, as in FILE:FIRST..LAST";
+        if let Some(frame) = self.frame {
+            return frame.check(path, kept);
+        }
         let values = if self.is_turned { self.values.t() } else { self.values.view() };
         if self.is_turned {
             kept.reverse();
@@ -135,6 +156,7 @@ impl Table<'_> {
         let has_word = |row: &&Row| row.words.binary_search(&(self.indent + point)).is_ok();
         let functions = self.values.nrows() - self.words[0];
         match self.is_turned {
+            _ if let Some(frame) = self.frame => frame.is_words(point),
             // A thousand rows are enough to tell.
             false => {
                 2 * self.rows.iter().rev().take(functions.min(1000)).filter(has_word).count()

@@ -16,6 +16,16 @@ pub enum Band {
     Observation,
 }
 
+impl Band {
+    /// Both.
+    pub const ALL: [Self; 2] = [Self::Mean, Self::Observation];
+
+    /// Its name on the command line and in Python.
+    pub fn name(self) -> &'static str {
+        if self == Self::Mean { "mean" } else { "observation" }
+    }
+}
+
 /// Where a band should hold it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
@@ -49,6 +59,11 @@ pub struct Interval {
 }
 
 impl Interval {
+    /// The standard deviations of the normal laws that have this pointwise band at its `level`.
+    pub fn sd(&self, level: f64) -> ArrayD<f64> {
+        (&self.upper - &self.lower) / (2.0 * normal_quantile(level))
+    }
+
     /// The share of `values` inside the band. Gaps are not counted.
     pub fn coverage<'a>(&self, values: impl IntoIterator<Item = &'a f64>) -> f64 {
         let measured =

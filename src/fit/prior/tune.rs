@@ -60,6 +60,7 @@ pub fn tune_from<L: Likelihood, const N: usize>(
         .ok_or_else(|| Error::Numerical("its likelihood cannot be computed in double precision".into()))?;
     let mut reach = LONGEST_STEP;
     for _ in 1..EVALUATIONS {
+        crate::numerics::checkpoint();
         let step = best.step(reach)?;
         let promised = -best.gradient.dot(&step) - 0.5 * step.dot(&best.information.dot(&step));
         if promised < TOLERANCE {

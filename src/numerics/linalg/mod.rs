@@ -7,6 +7,7 @@
 mod backend;
 mod sparse;
 
+use super::checkpoint;
 use crate::{Error, Result};
 pub use backend::BACKEND;
 use ndarray::{Array1, Array2, ArrayRef2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, s};
@@ -15,12 +16,13 @@ pub(crate) use sparse::Factor;
 /// The matrix product a b.
 pub fn product(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {
     let mut result = Array2::zeros((a.nrows(), b.ncols()));
-    backend::add_product(result.view_mut(), a, b);
+    add_product(result.view_mut(), a, b);
     result
 }
 
 /// Adds a b to `sum`.
 pub(crate) fn add_product(sum: ArrayViewMut2<f64>, a: ArrayView2<f64>, b: ArrayView2<f64>) {
+    checkpoint();
     backend::add_product(sum, a, b);
 }
 
@@ -51,6 +53,7 @@ pub struct Cholesky {
 impl Cholesky {
     /// Factorises the matrix of which only the upper triangle is read.
     pub fn new(matrix: Array2<f64>) -> Result<Self> {
+        checkpoint();
         let mut upper = standard(matrix);
         if !upper.is_empty() && !backend::cholesky(&mut upper) {
             return Err(Error::Numerical(

@@ -1,46 +1,45 @@
-//! `oplearn study`.
+//! The run of a study file, and what is said of it.
 
 mod notes;
 
-use crate::page::{self, Report};
-use crate::{arguments, terminal};
+pub use notes::warnings;
+
+use crate::files::StudyFile;
+use crate::numerics::Progress;
+use crate::report::page::{Pages, Report};
+use crate::study::{Curve, Method, Outcome, Swept, assignment};
+use crate::view::{Table, number};
+use crate::{Estimator, Result, row};
 use notes::no_rate;
-use oplearn::files::StudyFile;
-use oplearn::study::{Curve, Method, Outcome, Swept, assignment};
-use oplearn::view::{Table, number};
-use oplearn::{Estimator, Result, row};
 use serde_json::json;
 
-/// The terminal shows no more remarks than this, and leaves the rest to the report.
+/// A summary has no more remarks than this, and leaves the rest to the report.
 const REMARKS: usize = 6;
 
-pub fn run(arguments: &arguments::Study) -> Result<()> {
-    let file = StudyFile::read(&arguments.study)?;
-    file.notes.iter().try_for_each(terminal::say)?;
-    page::check(&arguments.out, &file.sources)?;
-    let sweep = arguments.seed.map_or(file.sweep.clone(), |seed| file.sweep.seed(seed));
-    let swept = terminal::with_progress("sampling", |progress| sweep.run_with(progress))
-        .map_err(|error| file.locate(error))?;
-    let warnings = notes::warnings(&swept);
+/// A `seed` takes the place of the file's.
+pub fn run(file: &StudyFile, seed: Option<u64>, progress: &Progress) -> Result<Swept> {
+    let sweep = seed.map_or(file.sweep.clone(), |seed| file.sweep.seed(seed));
+    sweep.run_with(progress).map_err(|error| file.locate(error))
+}
+
+/// The rates, and the first remarks on them.
+pub fn summary(swept: &Swept) -> String {
     let mut remarks =
-        notes::of_curves(&swept, |curve| curve.remarks.iter().cloned().chain(no_rate(curve)).collect());
-    let page = report(&swept, &warnings).write("study.md", &arguments.out, &file.sources)?;
-    terminal::warn(&warnings);
+        notes::of_curves(swept, |curve| curve.remarks.iter().cloned().chain(no_rate(curve)).collect());
     if remarks.len() > REMARKS {
         remarks
             .splice(REMARKS - 1.., [format!("The report has {} more remarks.", remarks.len() + 1 - REMARKS)]);
     }
     let first = &swept.members[0].outcome;
     let is_comparison = swept.names.is_empty() && first.study.estimators.len() > 1;
-    terminal::say(format!(
-        "{}Rate exponents with {} modes; the expected error is {}.\n{}{}Report: {}",
+    format!(
+        "{}Rate exponents with {} modes; the expected error is {}.\n{}{}",
         if is_comparison { format!("{}\n", first.comparison()) } else { String::new() },
-        range(&swept, |outcome| outcome.modes),
+        range(swept, |outcome| outcome.modes),
         first.method,
         swept.table(),
         String::from_iter(remarks.iter().map(|remark| format!("- {remark}\n"))),
-        page.display()
-    ))
+    )
 }
 
 /// The least and the greatest of a count over the sweep.
@@ -50,7 +49,7 @@ fn range(swept: &Swept, count: fn(&Outcome) -> usize) -> String {
     if least == most { least.to_string() } else { format!("{least} to {most}") }
 }
 
-fn report(swept: &Swept, warnings: &[String]) -> Report {
+pub fn pages(swept: &Swept) -> Pages {
     let (outcome, mut report) = (&swept.members[0].outcome, Report::default());
     let (study, curves) =
         (&outcome.study, || swept.members.iter().flat_map(|member| member.outcome.all_curves()));
@@ -66,7 +65,7 @@ fn report(swept: &Swept, warnings: &[String]) -> Report {
     // The largest of n normal distances passes √(2 ln 100n) in one report of several hundred.
     let points: usize = curves().map(|curve| curve.points.len()).sum();
     report.view("deviation_limit", (2.0 * (100.0 * points as f64).ln()).sqrt().max(4.0));
-    report.view("warnings", warnings);
+    report.view("warnings", warnings(swept));
     report.view(
         "grounds",
         notes::of_curves(swept, |curve| {
@@ -92,7 +91,7 @@ fn report(swept: &Swept, warnings: &[String]) -> Report {
     report.data("rates", swept.rate_numbers());
     report.data("curve", swept.points_table());
     report.table("settings", &settings(outcome));
-    report
+    report.pages("study.md")
 }
 
 /// The facts of a study that sweeps nothing.

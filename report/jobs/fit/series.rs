@@ -1,9 +1,9 @@
 //! The report of a fit to a recording.
 
-use crate::page::Report;
-use oplearn::fit::{Assessment, Gain, Lag, SeriesFit, SeriesModel};
-use oplearn::view::{Cell, Figure, Table};
-use oplearn::{Result, row};
+use crate::fit::{Assessment, Gain, Lag, SeriesFit, SeriesModel};
+use crate::report::page::Report;
+use crate::view::{Cell, Figure, Table};
+use crate::{Result, row};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -11,6 +11,42 @@ use serde_json::{Value, json};
 const SHOWN: usize = 6;
 /// The table of a longer response has every second lag, or every third, and so on. `kernel` writes each.
 const LAGS: usize = 5000;
+
+const LAG: [&str; 7] = ["input", "output", "lag", "impulse", "step", "impulse_sd", "step_sd"];
+const GAIN: [&str; 7] = ["input", "output", "frequency", "gain", "phase", "gain_sd", "phase_sd"];
+
+fn of_lag(input: &str, model: &SeriesModel, own: &Lag) -> Vec<Cell> {
+    row![input, model.output(), own.lag, own.impulse, own.step, own.impulse_sd, own.step_sd]
+}
+
+fn of_gain(input: &str, model: &SeriesModel, own: &Gain) -> Vec<Cell> {
+    row![input, model.output(), own.frequency, own.gain, own.phase, own.gain_sd, own.phase_sd]
+}
+
+/// The report's table of impulse and step responses, with every lag.
+pub fn impulse_response(models: &[SeriesModel]) -> Result<Table> {
+    Ok(Table::new(&LAG, rows(models, SeriesModel::impulse_response, of_lag)?))
+}
+
+/// Its table of gains and phases.
+pub fn frequency_response(models: &[SeriesModel]) -> Result<Table> {
+    Ok(Table::new(&GAIN, rows(models, SeriesModel::frequency_response, of_gain)?))
+}
+
+/// A row for each entry of the `response` of each model to each input.
+fn rows<T>(
+    models: &[SeriesModel],
+    response: fn(&SeriesModel, &str) -> Result<Vec<T>>,
+    row: fn(&str, &SeriesModel, &T) -> Vec<Cell>,
+) -> Result<Vec<Vec<Cell>>> {
+    let mut rows = Vec::new();
+    for model in models {
+        for input in model.inputs() {
+            rows.extend(response(model, input)?.iter().map(|own| row(input, model, own)));
+        }
+    }
+    Ok(rows)
+}
 
 /// What a report has of one output.
 struct Output {
@@ -20,7 +56,7 @@ struct Output {
     gains: Vec<Vec<Cell>>,
 }
 
-pub fn new(fits: &[SeriesFit], notes: &[String]) -> Result<Report> {
+pub fn report(fits: &[SeriesFit], notes: &[String]) -> Result<Report> {
     let mut report = Report::default();
     let prefix = |at: usize| if fits.len() > 1 { format!("output-{}-", at + 1) } else { String::new() };
     let outputs =
@@ -34,14 +70,8 @@ pub fn new(fits: &[SeriesFit], notes: &[String]) -> Result<Report> {
         lags.extend(own.lags);
         gains.extend(own.gains);
     }
-    report.data(
-        "impulse_response",
-        Table::new(&["input", "output", "lag", "impulse", "step", "impulse_sd", "step_sd"], lags),
-    );
-    report.data(
-        "frequency_response",
-        Table::new(&["input", "output", "frequency", "gain", "phase", "gain_sd", "phase_sd"], gains),
-    );
+    report.data("impulse_response", Table::new(&LAG, lags));
+    report.data("frequency_response", Table::new(&GAIN, gains));
     report.figure("excitation", fits[0].excitation_figure());
     report.attach("model.npz", SeriesModel::all_to_npz(fits.iter().map(|fit| &fit.model)));
 
@@ -64,14 +94,8 @@ fn output(fit: &SeriesFit, prefix: &str) -> Result<Output> {
     let shares = model.shares();
     for (at, &input) in inputs.iter().enumerate() {
         let (response, spectrum) = (model.lags(input, memory)?, model.frequency_response(input)?);
-        let of_lag = |&Lag { lag, impulse, impulse_sd, step, step_sd }| {
-            row![input, model.output(), lag, impulse, step, impulse_sd, step_sd]
-        };
-        let of_gain = |&Gain { frequency, gain, gain_sd, phase, phase_sd }| {
-            row![input, model.output(), frequency, gain, phase, gain_sd, phase_sd]
-        };
-        lags.extend(response.iter().step_by(memory.div_ceil(LAGS)).map(of_lag));
-        gains.extend(spectrum.iter().map(of_gain));
+        lags.extend(response.iter().step_by(memory.div_ceil(LAGS)).map(|own| of_lag(input, model, own)));
+        gains.extend(spectrum.iter().map(|own| of_gain(input, model, own)));
         if shares.iter().filter(|&&other| other > shares[at]).count() < SHOWN && summaries.len() < SHOWN {
             let name = format!("{prefix}input-{}", at + 1);
             figures.extend([

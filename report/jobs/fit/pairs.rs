@@ -1,9 +1,8 @@
-//! The report of a fit.
+//! The report of a fit to pairs.
 
-use crate::page::Report;
-use oplearn::files::{self, Dataset, Sources};
-use oplearn::fit::{Assessment, Candidate, Fit, Forecast, Model, Settings};
-use oplearn::view::{Cell, Figure, Table, number};
+use crate::fit::{Assessment, Candidate, Fit, Forecast, Model, Settings};
+use crate::report::page::Report;
+use crate::view::{Cell, Figure, Table, number};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -16,15 +15,18 @@ pub fn ridge_error(assessment: &Assessment) -> String {
     score.map_or("no result".into(), |score| number(score.error, 3))
 }
 
-pub fn new(fits: &[Fit], settings: &Settings, sources: &Sources, data: &Dataset, notes: &[String]) -> Report {
+/// What a report needs to know of how the pairs were fitted.
+pub struct Origin {
+    pub settings: Settings,
+    /// What the inputs and the outputs are called.
+    pub files: [String; 2],
+    /// Each pair's label, if they have any.
+    pub titles: Option<Vec<String>>,
+}
+
+pub fn report(fits: &[Fit], Origin { settings, files, titles }: &Origin, notes: &[String]) -> Report {
     let mut report = Report::default();
-    let name = |source: &std::path::PathBuf| {
-        let (file, name) = files::array_path(source);
-        let file = file.file_name().unwrap_or_default().display();
-        name.map_or(file.to_string(), |name| format!("{file}:{name}"))
-    };
-    let sides = [[&sources.inputs, sources.scalars.as_slice()].concat(), sources.outputs.clone()];
-    report.fact("files", sides.map(|side| Vec::from_iter(side.iter().map(name)).join(", ")));
+    report.fact("files", files);
     report.fact("notes", notes);
     report.fact("settings", settings);
     let is_fixed = [
@@ -36,7 +38,6 @@ pub fn new(fits: &[Fit], settings: &Settings, sources: &Sources, data: &Dataset,
     report.fact("is_fixed", is_fixed.contains(&true));
     report.fact("level", Assessment::LEVEL);
 
-    let titles: Option<Vec<String>> = (0..data.rows.count()).map(|row| data.rows.title(row)).collect();
     let of_fit = |(at, fit): (usize, &Fit)| {
         let prefix = if fits.len() > 1 { format!("output-{}-", at + 1) } else { String::new() };
         output(&mut report, fit, &prefix, titles.as_deref())

@@ -1,6 +1,6 @@
 //! What is said of a sweep's curves, with each sentence once.
 
-use oplearn::study::{Curve, Outcome, Swept, assignment};
+use crate::study::{Curve, Outcome, Swept, assignment};
 
 /// The warnings of all studies.
 pub fn warnings(swept: &Swept) -> Vec<String> {
