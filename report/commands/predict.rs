@@ -57,7 +57,7 @@ fn of_series(
     models: &[SeriesModel],
     sources: Sources,
 ) -> Result<()> {
-    let data = arguments.rows.sources(sources)?.read_for(models)?;
+    let data = request.read_series(models, &arguments.rows.sources(sources)?)?;
     data.notes.iter().try_for_each(terminal::say)?;
     let predicted = terminal::with_progress("simulating", |_| request.simulate(models, &data.recording))?;
     write(arguments, Chosen::Series(models), &predicted, |path, signals| data.timeline.encode(path, signals))

@@ -1,7 +1,7 @@
 //! Predictions for functions of which some may be empty, and simulations of a recording.
 
 use super::{Chosen, refuse_for_series};
-use crate::files::{Dataset, Sources};
+use crate::files::{Dataset, SeriesData, SeriesSources, Sources};
 use crate::fit::{Assessment, At, Band, Channel, Extent, Interval, Model, Recording, SeriesModel};
 use crate::{Error, Result};
 use ndarray::{ArrayD, Axis};
@@ -101,8 +101,12 @@ impl Request {
         Ok((self.spread.arrays(|| query.predict(), banded)?, query.unfamiliar()))
     }
 
-    pub fn simulate(&self, models: &[SeriesModel], recording: &Recording) -> Result<Predicted> {
+    pub fn read_series(&self, models: &[SeriesModel], sources: &SeriesSources) -> Result<SeriesData> {
         refuse_for_series(&[("--at", self.at.is_some()), ("--inverse", self.inverse)])?;
+        sources.read_for(models)
+    }
+
+    pub fn simulate(&self, models: &[SeriesModel], recording: &Recording) -> Result<Predicted> {
         let simulate = |model: &SeriesModel| {
             let banded = |band, extent, level| model.simulate_with_band(recording, band, extent, level);
             self.spread.arrays(|| Ok(model.simulate(recording)?.into_dyn()), banded)

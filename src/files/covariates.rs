@@ -47,10 +47,12 @@ pub(super) fn read(
     };
     let mut ids = Vec::from_iter((0..width).filter(is_id));
     let mut kept = picks.unwrap_or_else(|| (0..width).filter(|at| !ids.contains(at)).collect());
-    // Row numbers without a name are no ids, unless the functions have just those.
+    // Row numbers without a name are no ids, unless the functions have just those, or they are all that a frame has.
+    let is_index = records.frame.is_some() && ids.len() == 1 && !others.is_empty();
     ids.retain(|&at| {
         let own = &records.columns[at];
         !names[at].is_empty()
+            || is_index
             || !numbers_rows(own)
             || others.iter().any(|labels| places(labels, own).is_ok() && labels.len() == own.len())
     });

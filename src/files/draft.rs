@@ -4,7 +4,7 @@ use super::content::{Content, Opened};
 use super::matching::{picked, places};
 use super::sheet::number::decimal;
 use super::sheet::{Doubt, text};
-use super::table::{Context, FUNCTIONS, POINTS, Span, Table, smoother};
+use super::table::{Context, FUNCTIONS, POINTS, Span, Table, is_count, smoother};
 use super::{Data, Decimal, Margin, Options, Source, unravelled};
 use crate::{Error, Result};
 use ndarray::{ArrayD, Axis};
@@ -154,11 +154,23 @@ impl<'a> Draft<'a> {
             among(&own, names).or_else(|problem| if is_picked { Err(problem) } else { among(&all, names) })
         };
         match first_of(&self.namings(), found) {
-            Some(Ok(points)) => (self.kept[1], self.labels.doubt) = (Some(points), None),
+            Some(Ok(points)) => {
+                let spare = own.len().saturating_sub(points.len());
+                self.table
+                    .remarks
+                    .extend((spare > 0).then(|| format!("columns that the model does not take: {spare}")));
+                (self.kept[1], self.labels.doubt) = (Some(points), None);
+            }
             Some(Err(problem)) if !is_picked => return Err(problem),
             _ => {}
         }
         Ok(())
+    }
+
+    /// Whether its header only counts more columns than so many `points`, as that of pandas does on a finer grid.
+    pub fn counts_past(&self, points: usize) -> bool {
+        let grid = self.table.grid(self.header.most, &self.points());
+        grid.is_some_and(|grid| grid.len() > points && is_count(grid.into_iter()))
     }
 
     fn namings(&self) -> Vec<Vec<String>> {

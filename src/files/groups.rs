@@ -87,9 +87,9 @@ fn in_order(mut rows: Vec<Vec<String>>, name: Option<&str>, data: &Data) -> Resu
     } else if rows.len() == count {
         (0..count).collect()
     } else {
-        let lines = rows.len();
+        let found = rows.len();
         return Err(format!(
-            "it has {lines} lines for {count} pairs; give each pair one line, with its group or its label and its group"
+            "it has {found} rows for {count} pairs; give each pair one row, with its group or its label and its group"
         ));
     };
     let group = |(pair, row): (usize, usize)| {

@@ -67,8 +67,12 @@ pub fn read_cells(source: impl Into<Source>) -> Result<Array2<usize>> {
 /// counts up beside at `least` so many others, as neither a coordinate nor a corner does.
 fn table(path: &Source, decimal: Option<Decimal>, least: usize) -> Result<(Records<'_>, Vec<Vec<String>>)> {
     let mut records = Records::read(path, &Options { decimal, ..Options::default() })?;
+    let is_id = |name: &String| {
+        ["id", "index", "node", "cell", "element", "unnamed: 0"].contains(&&*name.to_lowercase())
+    };
     if path.is_held() {
-        let columns = std::mem::take(&mut records.columns);
+        let has_ids = records.names.as_ref().is_some_and(|names| names.len() > 1 && is_id(&names[0]));
+        let columns = records.columns.split_off(usize::from(has_ids));
         return Ok((records, columns));
     }
     // A first row of 0, 1, … may be the header that pandas makes up. But pandas gives coordinates a decimal point.
@@ -82,7 +86,6 @@ fn table(path: &Source, decimal: Option<Decimal>, least: usize) -> Result<(Recor
         (std::mem::take(&mut records.columns), records.names.clone().unwrap_or_default());
     let counts_from =
         |first: usize| (first..).zip(&columns[0]).all(|(at, cell)| records.value(cell) == Some(at as f64));
-    let is_id = |name: &String| ["id", "index", "node", "cell", "element"].contains(&&*name.to_lowercase());
     let is_numbered = columns.len() > least && columns[0].len() > 4 && (counts_from(0) || counts_from(1));
     if let Some(picks) = records.picks {
         let places = super::matching::picked(picks, &names).map_err(|problem| Error::file(path, problem))?;

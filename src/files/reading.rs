@@ -95,8 +95,12 @@ impl Options {
         // One function may be given as a column.
         let is_column =
             draft.points().len() == 1 && [draft.table.values.nrows() - draft.header.most] == *shape;
-        let named =
-            if names.is_empty() || self.by_position || is_column { Ok(()) } else { draft.find(&names) };
+        let is_finer = may_differ && draft.counts_past(layout.points());
+        let named = if names.is_empty() || self.by_position || is_column || is_finer {
+            Ok(())
+        } else {
+            draft.find(&names)
+        };
         // No answer about its margins helps a table that fits only the other way round.
         if draft.table.values.ncols() < shape[0] && shape.len() == 1 {
             (draft.header.doubt, draft.labels.doubt) = (None, None);

@@ -40,6 +40,11 @@ impl Layout {
         self.grid.coordinates()
     }
 
+    /// Those of a prediction on an even grid of so many `points` over the same curve.
+    pub fn coordinates_of(&self, points: usize) -> Option<Vec<f64>> {
+        self.coordinates().map(|_| self.grid.divided(&[points]).remove(0))
+    }
+
     /// The mesh or the cloud whose nodes its points are.
     pub fn mesh(&self) -> Option<&Mesh> {
         self.grid.mesh.as_ref()

@@ -7,7 +7,7 @@ use crate::error::ensure;
 use crate::limits::check_memory;
 use crate::space::{Completion, Degree, Interpolation, Law, Resampling};
 use crate::{Error, Result};
-use ndarray::{Array2, ArrayD, Axis};
+use ndarray::{Array2, ArrayD, ArrayView2, Axis};
 use rayon::prelude::*;
 
 /// Functions are handled in batches of about this many values, which stay in the cache.
@@ -121,7 +121,17 @@ impl Query<'_> {
 
     /// The inputs, counted from 0, that lie where the training inputs never went. Their predictions rest on the prior.
     pub fn unfamiliar(&self) -> Vec<usize> {
-        self.model.novelty.unfamiliar(&self.inputs.values)
+        let size = self.batch();
+        let of_batch = |(at, batch): (usize, ArrayView2<f64>)| {
+            self.model.novelty.unfamiliar(&batch).into_iter().map(move |row| at * size + row)
+        };
+        self.inputs
+            .values
+            .axis_chunks_iter(Axis(0), size)
+            .into_par_iter()
+            .enumerate()
+            .flat_map_iter(of_batch)
+            .collect()
     }
 
     /// The predictions as rows, and the half widths of their band.
@@ -157,13 +167,18 @@ impl Query<'_> {
         }
     }
 
+    /// The rows in a batch.
+    fn batch(&self) -> usize {
+        (BATCH / self.inputs.values.ncols().max(self.model.output.points())).max(16)
+    }
+
     /// `N` arrays with a row for each input, from those for some rows at a time.
     fn in_batches<const N: usize>(
         &self,
         values: impl Fn(&[usize]) -> [Array2<f64>; N] + Sync,
     ) -> [Array2<f64>; N] {
-        let ((count, width), points) = (self.inputs.values.dim(), self.model.output.points());
-        let (rows, size) = (Vec::from_iter(0..count), (BATCH / width.max(points)).max(16));
+        let (count, points) = (self.inputs.values.nrows(), self.model.output.points());
+        let (rows, size) = (Vec::from_iter(0..count), self.batch());
         let mut all = [(); N].map(|()| Array2::zeros((count, points)));
         let mut batches = all.each_mut().map(|all| all.axis_chunks_iter_mut(Axis(0), size));
         let targets =

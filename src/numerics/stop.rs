@@ -1,6 +1,6 @@
 //! Ending a long computation from another thread, as when its user presses Ctrl-C.
 //!
-//! The inner loops that all long work passes through call [`checkpoint`], so no function needs a flag or an error for it.
+//! The inner loops that all long work passes through call `checkpoint`, so no function needs a flag or an error for it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -8,6 +8,16 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 static REQUESTS: AtomicUsize = AtomicUsize::new(0);
 
 /// While one exists, every computation in the process unwinds at its next step. So run each in [`Stop::catch`].
+///
+/// ```
+/// use oplearn::numerics::Stop;
+///
+/// let study = oplearn::Study::new("1/j", "j^-2", "j^-4", 0.1).replicates(2);
+/// let stop = Stop::request();
+/// assert!(Stop::catch(|| study.run()).is_none());
+/// drop(stop);
+/// assert!(Stop::catch(|| study.run()).is_some());
+/// ```
 #[must_use]
 pub struct Stop(());
 
@@ -18,11 +28,6 @@ impl Stop {
     pub fn request() -> Self {
         REQUESTS.fetch_add(1, Relaxed);
         Self(())
-    }
-
-    /// Whether a computation that began now would be stopped.
-    pub fn is_requested() -> bool {
-        REQUESTS.load(Relaxed) > 0
     }
 
     /// The result of `job`, or `None` if it was stopped.
@@ -43,7 +48,7 @@ impl Drop for Stop {
 
 #[inline]
 pub(crate) fn checkpoint() {
-    if Stop::is_requested() {
+    if REQUESTS.load(Relaxed) > 0 {
         resume_unwind(Box::new(Stopped));
     }
 }

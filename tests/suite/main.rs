@@ -18,6 +18,7 @@ mod forecast;
 mod formats;
 mod gaps;
 mod held_out;
+mod in_memory;
 mod long_tables;
 mod margins;
 mod matrix;

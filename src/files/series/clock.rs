@@ -51,7 +51,8 @@ pub(super) fn find(sheet: &Sheet, sources: &SeriesSources, taken: &[usize]) -> (
         let word = names[at].split(|c: char| !c.is_alphabetic()).next().unwrap_or_default().to_lowercase();
         let never_falls =
             mostly(at, |change| change >= 0.0) && !mostly(at, |change| change == 0.0) || rows.len() == 1;
-        ["time", "date", "timestamp", "datetime"].contains(&&*word) && (at <= 1 || never_falls)
+        ["time", "date", "timestamp", "datetime"].contains(&&*word)
+            && (at <= 1 + table.stated_labels() || never_falls)
             || names_time(&word) && never_falls
     };
     let index = free().next().filter(|&at| {
@@ -70,6 +71,9 @@ pub(super) fn find(sheet: &Sheet, sources: &SeriesSources, taken: &[usize]) -> (
     let first = first.filter(|&at| at < table.stated_labels() || !table.is_held);
     let rising = first.filter(|&at| free().any(|own| own == at) && mostly(at, |change| change > 0.0));
 
+    // A frame's own row numbers say its order, even if it was shuffled.
+    let stated = table.stated_labels().checked_sub(1).filter(|&at| !table.is_words(at));
+
     let last = |at: usize| table.text(rows[rows.len() - 1], at);
     let is_dated = |&at: &usize| {
         let text = last(at);
@@ -87,13 +91,13 @@ pub(super) fn find(sheet: &Sheet, sources: &SeriesSources, taken: &[usize]) -> (
     let calendar = Vec::from_iter(calendar.into_iter().map_while(|column| column));
 
     let clock = match sources.time.as_ref().and_then(|name| sheet.find(name)) {
-        Some(stated) => Some(
-            days.contains(&stated).then(|| with_hours(stated)).flatten().unwrap_or(Clock::Column(stated)),
-        ),
+        Some(named) => {
+            Some(days.contains(&named).then(|| with_hours(named)).flatten().unwrap_or(Clock::Column(named)))
+        }
         None => (days.first().and_then(|&day| with_hours(day)))
             .or_else(|| days.iter().chain(&hours).copied().find(varies).map(Clock::Column))
             .or_else(|| (calendar.len() > 1).then(|| Clock::Calendar(calendar.clone())))
-            .or_else(|| free().find(|&at| is_called(at)).or(rising).or(index).map(Clock::Column)),
+            .or_else(|| free().find(|&at| is_called(at)).or(rising).or(index).or(stated).map(Clock::Column)),
     };
     let is_wanted = sources.time.as_deref() != Some("none");
     // Row numbers and the like stand before the clock.

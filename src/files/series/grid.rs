@@ -80,6 +80,7 @@ pub(super) fn align(
     }
 
     let (mut spans, mut moved) = (Vec::new(), BTreeSet::new());
+    let mut places = vec![f64::NAN; parts[0].rows()];
     let mut columns = Vec::from_iter(parts.iter().map(|part| vec![Vec::new(); part.columns.len()]));
     for run in &runs {
         let times = Vec::from_iter((0..parts.len()).map(|at| times_of(run, at)));
@@ -119,6 +120,11 @@ pub(super) fn align(
                     all.extend(grid.values(readings, way, steps[at].map_or(1.0, |own| own / step)));
                 }
             }
+            let own_rows =
+                [-0.5, grid.count as f64].map(|end| times[0].partition_point(|&time| grid.place(time) < end));
+            for at in own_rows[0]..own_rows[1] {
+                places[run.rows[0][at]] = (total - grid.count) as f64 + grid.within(times[0][at]);
+            }
             let mut rows = vec![None; grid.count];
             for &at in piece
                 .iter()
@@ -152,7 +158,7 @@ pub(super) fn align(
                 .push(Signal { name: name.clone(), values });
         }
     }
-    Ok((recording, Timeline { times: clock, spans }))
+    Ok((recording, Timeline { times: clock, spans, places }))
 }
 
 /// The mean of the steps that are about as long as the median one. Times that were rounded have steps of two lengths.
@@ -222,6 +228,12 @@ impl Grid {
 
     fn place(&self, time: f64) -> f64 {
         (time - self.start) / self.step
+    }
+
+    /// The same place, but not past the ends, and on a step if it is near one.
+    fn within(&self, time: f64) -> f64 {
+        let place = self.place(time).clamp(0.0, (self.count - 1) as f64);
+        if (place - place.round()).abs() <= self.near { place.round() } else { place }
     }
 
     fn holds(&self, times: &[f64]) -> bool {

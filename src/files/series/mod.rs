@@ -206,10 +206,13 @@ impl SeriesSources {
 /// Columns of one name in several files, such as `value`, are named after their files, or else after their folders too.
 fn tell_apart(parts: &mut [Part]) {
     let file = |part: &Part| part.source.whole();
-    let all = Vec::from_iter(parts.iter().map(|part| (file(part), part.names.clone())));
+    let all = Vec::from_iter(parts.iter().map(|part| (file(part), part.names.clone(), part.side)));
     for part in parts {
         let (file, is_alone) = (file(part), part.names.len() == 1);
-        let others = || all.iter().filter(|other| *other.0 != *file);
+        // In memory, a side's name would not tell a later table which input it holds.
+        let side = file.is_held().then_some(part.side);
+        let others =
+            || all.iter().filter(|other| *other.0 != *file && side.is_none_or(|side| side == other.2));
         let own = if others().any(|other| other.0.title() == file.title()) {
             file.with_extension("").display().to_string()
         } else {

@@ -6,7 +6,7 @@ use crate::files::write::{Format, encode_table};
 use crate::files::{dates, encode, encode_channels};
 use crate::fit::Recording;
 use crate::numerics::rounded;
-use ndarray::{ArrayViewD, Axis};
+use ndarray::{Array1, ArrayD, ArrayRef, ArrayViewD, Axis, IxDyn};
 use std::path::Path;
 
 /// When each step of a recording was.
@@ -14,6 +14,8 @@ pub struct Timeline {
     /// Those of the file that gave the grid.
     pub(super) times: Option<Times>,
     pub(super) spans: Vec<Span>,
+    /// Where each row of the first input is, in steps through all runs, or NaN.
+    pub(super) places: Vec<f64>,
 }
 
 /// The grid of one run.
@@ -58,14 +60,22 @@ impl Timeline {
         Some(self.speller()?(span, step))
     }
 
-    /// The first input of the longest step gave the grid. For each step, this is the position of its row that has that
-    /// time, if one has.
-    pub fn rows(&self) -> impl Iterator<Item = Option<usize>> {
-        self.spans.iter().flat_map(|span| span.rows.iter().copied())
+    /// A signal at the times of the first input's rows, in their order. It is NaN outside the span that the inputs share,
+    /// and runs straight between two steps.
+    ///
+    /// # Panics
+    /// Unless the signal has a value for each step.
+    pub fn at_rows(&self, signal: &ArrayRef<f64, IxDyn>) -> ArrayD<f64> {
+        let value = |&place: &f64| match (place as usize, place.fract()) {
+            (step, 0.0) => signal[step],
+            (step, share @ 0.0..) => (1.0 - share) * signal[step] + share * signal[step + 1],
+            _ => f64::NAN,
+        };
+        Array1::from_iter(self.places.iter().map(value)).into_dyn()
     }
 
     /// The name and the text of each column that labels the steps: the time and the run, where they are known.
-    pub fn labels(&self) -> Vec<(String, Vec<String>)> {
+    fn labels(&self) -> Vec<(String, Vec<String>)> {
         let steps = || self.spans.iter().flat_map(|span| (0..span.rows.len()).map(move |step| (span, step)));
         let times = self.times.as_ref().zip(self.speller()).map(|(times, spell)| {
             (times.name.clone(), steps().map(|(span, step)| spell(span, step)).collect())

@@ -61,7 +61,7 @@ impl Frame {
             let mut rows = lines.iter().filter_map(|line| line.checked_sub(1));
             if let Some(row) = rows.find(|&row| column.value(row).is_none_or(f64::is_infinite)) {
                 let remedy = match self.is_words(at) {
-                    true => "leave the column out, or give it as labels or among the scalars",
+                    true => "leave the column out, make it the index, or name it among the scalars",
                     false => "mark a missing value as NaN",
                 };
                 let cell = column.text(row);
