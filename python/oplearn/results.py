@@ -46,7 +46,9 @@ def page(text: str, figures: Iterable[str]) -> str:
     """HTML for a notebook, of the library's text and its figures in SVG."""
     sources = ("data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode() for svg in figures)
     images = "".join(f'<div><img src="{source}" alt="figure" style="max-width:100%"></div>' for source in sources)
-    return f'<pre style="white-space:pre-wrap">{html.escape(text.rstrip())}</pre>{images}'
+    # Tables are aligned by blanks, and some themes give `pre` the font of the text.
+    style = "font-family:monospace; white-space:pre-wrap; word-break:normal; margin-bottom:1em"
+    return f'<pre style="{style}">{html.escape(text.rstrip())}</pre>{images}'
 
 
 @dataclass(frozen=True, eq=False, repr=False)

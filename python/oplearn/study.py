@@ -24,10 +24,6 @@ class Study:
 
     A table's main key may stand for the table: `prior="j^-2"` is `prior={"variances": "j^-2"}`. So may that of
     `inputs` and of `noise`, and the name, the eigenvalues or the matrix of the `operator`. A sequence may be an array.
-
-    >>> study = Study(operator="1/j", prior="j^-2", inputs={"matern": 2, "tau": 15}, noise=0.1)
-    >>> study.run().curves.shape
-    (11, 6)
     """
 
     def __init__(self, *, operator: Any, prior: Any, inputs: Any, noise: Any, **keys: Any) -> None:
@@ -57,6 +53,11 @@ class Study:
     def plan(self, error: float) -> results.Plan:
         """How many pairs bring the relative squared error down to `error`."""
         return results.plan(self._study.plan(error))
+
+    def __repr__(self) -> str:
+        if isinstance(self._origin, Path):
+            return f"Study.from_file({str(self._origin)!r})"
+        return f"Study({', '.join(f'{key}={value!r}' for key, value in self._origin.items())})"
 
     def __getstate__(self) -> Path | dict[str, Any]:
         return self._origin

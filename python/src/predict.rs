@@ -10,7 +10,7 @@ use oplearn::report::jobs::Chosen;
 use oplearn::report::jobs::predict::{Predicted, Request, Spread};
 use pyo3::prelude::*;
 
-/// So many values, in and out, are predicted with their bands in under a tenth of a second.
+/// So many values, in and out, are predicted with their bands in about a tenth of a second.
 const BRIEF: usize = 1 << 18;
 
 /// The mean of each output, and then the same for what the spread asks for.
