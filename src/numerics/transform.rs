@@ -117,6 +117,7 @@ impl std::fmt::Debug for Planned {
 
 impl Planned {
     pub fn apply(&self, rows: ArrayView2<f64>, step: Step) -> Array2<f64> {
+        super::checkpoint();
         let (shape, points) = (&self.shape, self.shape.iter().product::<usize>());
         assert_eq!(rows.ncols(), points, "the rows do not have the stated shape");
         let mut result = rows.as_standard_layout().into_owned();

@@ -131,6 +131,7 @@ pub(crate) fn project(x: ArrayView2<f64>, y: ArrayView2<f64>) -> Projection {
         let (upper, projected) = (Array2::zeros((0, x.ncols())), Array2::zeros((0, y.ncols())));
         return Projection { upper, projected, residuals: y.pow2().sum_axis(Axis(0)) };
     }
+    checkpoint();
     backend::project(x, y)
 }
 
@@ -151,6 +152,7 @@ pub(crate) fn svd(a: ArrayView2<f64>) -> Result<Svd> {
         let empty = |rows| Array2::zeros((rows, 0));
         return Ok(Svd { left: empty(a.nrows()), values: Array1::zeros(0), right: empty(a.ncols()) });
     }
+    checkpoint();
     backend::svd(a).ok_or_else(|| Error::Numerical("a singular value decomposition did not converge".into()))
 }
 
