@@ -157,7 +157,7 @@ def test_channels_come_back_as_they_were_given():
     same(load("stacked.npz", channel_axis=-1).predict(np.stack([a, b], -1)), np.stack([*expected.values()], -1))
     with pytest.raises(ValueError, match="y: the dict is empty"):
         OperatorRegressor().fit(a, {})
-    with pytest.raises(ValueError, match="output: name the one to plan for: `u`, `v`"):
+    with pytest.raises(ValueError, match="^output: name the one to plan for: `u`, `v`"):
         keyed.plan(0.01)
 
 
