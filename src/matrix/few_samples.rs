@@ -33,6 +33,15 @@ pub(super) fn mean(
         }
         mean += &(product(steps.view(), design) * prior);
         dual += &steps;
+        // Each pass leaves as small a share of the error as the first did.
+        if steps
+            .rows()
+            .into_iter()
+            .zip(dual.rows())
+            .all(|(step, dual)| step.dot(&step) <= 1e-14 * dual.dot(&dual))
+        {
+            break;
+        }
     }
     Ok(mean)
 }

@@ -70,8 +70,7 @@ impl Row {
 
     /// The posterior covariance of the weights over their prior deviations.
     pub fn covariance(&self) -> Array2<f64> {
-        let root = self.factor.inverse_factor();
-        product(root.view(), root.t())
+        self.factor.inverse()
     }
 
     /// ln det(I + S XᵀX S): how far the data narrow the prior.
@@ -81,17 +80,15 @@ impl Row {
 
     /// The posterior variance of x · w for each row x of `inputs`.
     pub fn prediction_variances(&self, inputs: ArrayView2<f64>) -> Array1<f64> {
-        // A few substitutions cost less than the inverse.
-        if inputs.nrows() < 8 {
-            let mut scaled = vec![0.0; inputs.ncols()];
-            return inputs.map_axis(Axis(1), |input| {
-                scaled.iter_mut().zip(input).zip(&self.deviations).for_each(|((to, x), sd)| *to = x * sd);
-                self.factor.solve_lower(&mut scaled);
-                dot(&scaled, &scaled)
-            });
-        }
         let root = self.factor.inverse_factor() * self.deviations.view().insert_axis(Axis(1));
         product(inputs, root.view()).map_axis(Axis(1), |row| row.dot(&row))
+    }
+
+    /// The same by substitution, which is faster on a few modes. `by_mode` has a row for each mode, and these `modes` are the row's.
+    pub fn set_variances(&self, by_mode: &Array2<f64>, modes: &[usize], variances: &mut [f64]) {
+        let (all, count) = (by_mode.as_slice().expect("standard layout"), by_mode.ncols());
+        let lines = modes.iter().zip(&self.deviations).map(|(&k, &sd)| (&all[k * count..][..count], sd));
+        self.factor.inverse_forms(&Vec::from_iter(lines), variances);
     }
 
     /// ln p(y) for `count` samples of this noise variance.

@@ -1,7 +1,7 @@
 //! The posterior under a separable prior σ²_jk = a_j b_k: one decomposition serves all rows.
 
 use crate::Result;
-use crate::numerics::linalg::{Svd, product, svd};
+use crate::numerics::linalg::{Svd, add_product, product, svd};
 use ndarray::{ArcArray2, Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 /// The singular value decomposition U diag(s) Vᵀ of the inputs scaled by √b.
@@ -32,7 +32,8 @@ impl Spectrum {
     /// The columns of `values` along U, with a row for each, and what that leaves of them.
     pub fn split(&self, values: &Array2<f64>) -> (Array2<f64>, Array2<f64>) {
         let along = product(values.t(), self.samples.view());
-        let rest = values - product(self.samples.view(), along.t());
+        let mut rest = values.clone();
+        add_product(rest.view_mut(), (-&self.samples).view(), along.t());
         (along, rest)
     }
 

@@ -8,7 +8,7 @@ use faer::linalg::svd::{self, ComputeSvdVectors::Thin};
 use faer::linalg::{householder, matmul::matmul, triangular_inverse::invert_upper_triangular};
 use faer::{Accum, Conj, Mat, Par, diag::Diag};
 use faer_ext::{IntoFaer, IntoNdarray};
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, ShapeBuilder};
 
 /// The library that factorises matrices in this build.
 pub const BACKEND: &str = "faer";
@@ -108,14 +108,12 @@ pub fn svd(a: ArrayView2<f64>) -> Option<Svd> {
     let kept = rows.min(columns);
     let threads = Threads::new(a.len() * kept);
     let (mut left, mut values, mut right) =
-        (Mat::zeros(rows, kept), Diag::zeros(kept), Mat::zeros(columns, kept));
-    let mut memory =
-        MemBuffer::new(svd::svd_scratch::<f64>(rows, columns, Thin, Thin, threads.0, Default::default()));
-    let (u, v, stack) = (Some(left.as_mut()), Some(right.as_mut()), MemStack::new(&mut memory));
-    svd::svd(a.into_faer(), values.as_mut(), u, v, threads.0, stack, Default::default()).ok()?;
-    Some(Svd {
-        left: left.as_ref().into_ndarray().to_owned(),
-        values: Array1::from_iter(values.column_vector().iter().copied()),
-        right: right.as_ref().into_ndarray().to_owned(),
-    })
+        (Array2::zeros((rows, kept).f()), Diag::zeros(kept), Array2::zeros((columns, kept).f()));
+    // Divide and conquer pays from far fewer rows than faer's default.
+    let params = svd::SvdParams { recursion_threshold: 16, ..faer::Auto::<f64>::auto() }.into();
+    let mut memory = MemBuffer::new(svd::svd_scratch::<f64>(rows, columns, Thin, Thin, threads.0, params));
+    let (u, v) = (left.view_mut().into_faer(), right.view_mut().into_faer());
+    svd::svd(a.into_faer(), values.as_mut(), Some(u), Some(v), threads.0, MemStack::new(&mut memory), params)
+        .ok()?;
+    Some(Svd { left, values: Array1::from_iter(values.column_vector().iter().copied()), right })
 }

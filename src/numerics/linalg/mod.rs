@@ -5,12 +5,13 @@
 #[cfg_attr(feature = "lapack", path = "lapack.rs")]
 #[cfg_attr(not(feature = "lapack"), path = "faer.rs")]
 mod backend;
+mod small;
 mod sparse;
 
 use super::checkpoint;
 use crate::{Error, Result};
 pub use backend::BACKEND;
-use ndarray::{Array1, Array2, ArrayRef2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, s};
+use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, ArrayViewMut2, Axis, s};
 pub(crate) use sparse::Factor;
 
 /// The matrix product a b.
@@ -55,7 +56,11 @@ impl Cholesky {
     pub fn new(matrix: Array2<f64>) -> Result<Self> {
         checkpoint();
         let mut upper = standard(matrix);
-        if !upper.is_empty() && !backend::cholesky(&mut upper) {
+        let is_definite = match upper.nrows() {
+            n @ ..=small::ROWS => small::cholesky(upper.as_slice_mut().expect("standard layout"), n),
+            _ => backend::cholesky(&mut upper),
+        };
+        if !is_definite {
             return Err(Error::Numerical(
                 "a linear system is singular to working precision: the signal-to-noise ratio is too high"
                     .into(),
@@ -77,11 +82,7 @@ impl Cholesky {
 
     /// Overwrites b with U⁻ᵀ b.
     pub(crate) fn solve_lower(&self, b: &mut [f64]) {
-        for (i, row) in self.rows().enumerate() {
-            let (head, tail) = b.split_at_mut(i + 1);
-            head[i] /= row[i];
-            tail.iter_mut().zip(&row[i + 1..]).for_each(|(b, u)| *b -= head[i] * u);
-        }
+        small::solve_lower(self.entries(), b);
     }
 
     /// Overwrites b with U⁻¹ b.
@@ -94,6 +95,21 @@ impl Cholesky {
     /// U⁻¹, whose product with its own transpose is A⁻¹.
     pub(crate) fn inverse_factor(&self) -> Array2<f64> {
         if self.upper.is_empty() { self.upper.clone() } else { backend::invert_upper(self.upper.view()) }
+    }
+
+    /// A⁻¹.
+    pub(crate) fn inverse(&self) -> Array2<f64> {
+        if self.upper.nrows() > small::ROWS {
+            let root = self.inverse_factor();
+            return product(root.view(), root.t());
+        }
+        let inverse = small::inverse(self.entries(), self.upper.nrows());
+        Array2::from_shape_vec(self.upper.dim(), inverse).expect("a square")
+    }
+
+    /// Sets each of the `forms` to bᵀ A⁻¹ b for its own b. The entry k of all the b is a line, times a scale.
+    pub(crate) fn inverse_forms(&self, lines: &[(&[f64], f64)], forms: &mut [f64]) {
+        small::solved_norms(self.entries(), lines, forms);
     }
 
     /// U.
@@ -111,7 +127,11 @@ impl Cholesky {
     }
 
     fn rows(&self) -> std::slice::ChunksExact<'_, f64> {
-        self.upper.as_slice().expect("standard layout").chunks_exact(self.upper.ncols().max(1))
+        self.entries().chunks_exact(self.upper.ncols().max(1))
+    }
+
+    fn entries(&self) -> &[f64] {
+        self.upper.as_slice().expect("standard layout")
     }
 }
 
@@ -169,7 +189,8 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     if a.len() < 16 {
         return a.iter().zip(b).map(|(a, b)| a * b).sum();
     }
-    ArrayView1::from(a).dot(&ArrayView1::from(b))
+    assert_eq!(a.len(), b.len());
+    small::dot(a, b)
 }
 
 /// The same matrix in row-major order.
@@ -196,8 +217,33 @@ pub(crate) fn scattered(rows: &ArrayRef2<f64>, columns: &[usize], width: usize) 
 /// These `columns` of each row. Unlike `select`, it reads and writes row by row.
 pub(crate) fn gathered(rows: &ArrayRef2<f64>, columns: &[usize]) -> Array2<f64> {
     let mut some = Vec::with_capacity(rows.nrows() * columns.len());
-    rows.rows().into_iter().for_each(|row| some.extend(columns.iter().map(|&column| row[column])));
+    for row in rows.rows() {
+        match row.as_slice() {
+            Some(row) => some.extend(columns.iter().map(|&column| row[column])),
+            None => some.extend(columns.iter().map(|&column| row[column])),
+        }
+    }
     Array2::from_shape_vec((rows.nrows(), columns.len()), some).expect("a value for each")
+}
+
+/// The transpose, in row-major order. A few rows are read at a time, so that each write fills a line of the cache.
+pub(crate) fn transposed(rows: &ArrayRef2<f64>) -> Array2<f64> {
+    let mut columns = Array2::zeros((rows.ncols(), rows.nrows()));
+    for (from, mut to) in rows.axis_chunks_iter(Axis(0), 8).zip(columns.axis_chunks_iter_mut(Axis(1), 8)) {
+        to.assign(&from.t());
+    }
+    columns
+}
+
+/// The columns in another `order`, without a second array.
+pub(crate) fn reordered(mut rows: Array2<f64>, order: &[usize]) -> Array2<f64> {
+    if !order.is_sorted() {
+        for mut row in rows.rows_mut() {
+            let own = Array1::from_iter(order.iter().map(|&column| row[column]));
+            row.assign(&own);
+        }
+    }
+    rows
 }
 
 /// Blocks side by side or one above the other, in row-major order.
