@@ -1,6 +1,7 @@
 //! How well a fit predicts pairs that it has not seen.
 
 use super::data::Data;
+use super::ensemble::Exit;
 use super::sample::Sample;
 use super::screen::{groups, recording};
 use super::task::Task;
@@ -18,6 +19,8 @@ pub struct Score {
     pub candidate: Candidate,
     /// Its held-out squared error, over that of the mean. It is infinite if the candidate broke down.
     pub error: f64,
+    /// How many held-out pairs it was scored on. If it dropped out early, its error is an estimate from those.
+    pub held_out: usize,
     /// Its weight in the blend.
     pub weight: f64,
     /// Why it broke down, if it did.
@@ -71,7 +74,7 @@ pub struct HeldOut {
     pub half_width: Array1<f64>,
 }
 
-/// What cross-validation says of a fit. No prior, weight or band was tuned on the pairs that it is measured on.
+/// What cross-validation says of a fit. No fit, weight or band rests on the pairs that it is measured on.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Assessment {
     /// The pairs that were used.
@@ -151,11 +154,12 @@ impl Assessment {
             predicted: parts[index].prediction.mean.row(at).to_owned(),
             half_width: half_widths[0][index].row(at).to_owned(),
         };
-        let score = |(at, error): (usize, &Result<f64, String>)| Score {
+        let score = |(at, error): (usize, &Result<f64, Exit>)| Score {
             candidate: task.candidates[at],
-            error: error.as_ref().map_or(f64::INFINITY, |error| error / baseline),
+            error: validation.standings[at].1 / baseline,
+            held_out: validation.standings[at].0,
             weight: validation.weights.row(at).mean().unwrap_or(0.0),
-            failure: error.clone().err(),
+            failure: if let Err(Exit::Broken(reason)) = error { Some(reason.clone()) } else { None },
         };
         let unmeasured = |units: &Units| units.counts.iter().filter(|&&count| count == 0.0).count();
         let findings = Findings {
@@ -175,7 +179,7 @@ impl Assessment {
             dropped: data.dropped,
             filled: data.sides.each_ref().map(missing),
             findings,
-            folds: validation.blends.len(),
+            folds: validation.folds,
             held_out: pairs.len(),
             error: validation.error() / baseline,
             scores: validation.errors.iter().enumerate().map(score).collect(),

@@ -5,11 +5,16 @@ use super::family::Posterior;
 use super::{Basis, Candidate, Structure};
 use crate::space::{Completion, Domain, Expansion};
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
-use ndarray::{Array1, Array2, Axis, azip};
+use ndarray::{Array1, Array2, ArrayRef2, Axis, azip};
 use std::sync::Arc;
 
 /// A weight of this size is too large to be an accident of the folds.
 pub(super) const MAIN: f64 = 0.1;
+
+/// How many functions of so many `points` are handled at once. Half a million values stay in the cache.
+pub(super) fn batch(points: usize) -> usize {
+    ((1 << 19) / points).max(16)
+}
 
 /// A posterior with its bases: a linear map between functions in standard units.
 #[derive(Debug, Clone)]
@@ -19,7 +24,7 @@ pub(super) struct Operator {
 }
 
 impl Operator {
-    pub fn respond(&self, inputs: &Array2<f64>) -> Array2<f64> {
+    pub fn respond(&self, inputs: &ArrayRef2<f64>) -> Array2<f64> {
         self.bases[1].values(&self.posterior.respond(&self.bases, &self.bases[0].coefficients(inputs)))
     }
 

@@ -1,7 +1,7 @@
 //! Operators from sampled functions, with nothing to tune.
 //!
 //! Several candidates, each a prior for the diagonal or the matrix estimator, are tuned by marginal likelihood.
-//! Cross-validation, with all tuning repeated in every fold, then weighs them and calibrates the bands.
+//! Cross-validation, with the tuning repeated in every fold, then races and weighs them, and calibrates the bands.
 //!
 //! ```
 //! # let (x, y) = oplearn::model::Example::Blur.pairs(20, 32, 0.05, &mut oplearn::stream(1))?;

@@ -1,5 +1,6 @@
 //! A model with its new inputs: predictions, at any points.
 
+use super::member::batch;
 use super::model::{refuse_empty, shaped};
 use super::noise::bands::check_level;
 use super::{Band, Channel, Extent, Interval, Model};
@@ -9,9 +10,8 @@ use crate::space::{Completion, Degree, Interpolation, Law, Resampling};
 use crate::{Error, Result};
 use ndarray::{Array2, ArrayD, ArrayView2, Axis};
 use rayon::prelude::*;
-
-/// Functions are handled in batches of about this many values, which stay in the cache.
-const BATCH: usize = 1 << 19;
+use std::ops::Range;
+use std::sync::Arc;
 
 /// Where to predict.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,11 +25,14 @@ pub enum At {
 }
 
 /// New inputs, completed and ready for predictions. [`Model::given`] makes one.
+#[derive(Clone)]
 pub struct Query<'a> {
     model: &'a Model,
-    inputs: Completion,
+    inputs: Arc<Completion>,
+    /// Those of the inputs that are asked about.
+    rows: Range<usize>,
     /// The points to predict at, unless they are the model's own.
-    at: Option<Elsewhere>,
+    at: Option<Arc<Elsewhere>>,
 }
 
 enum Elsewhere {
@@ -60,7 +63,12 @@ impl Model {
             self.input_names()
         );
         refuse_empty(&channels, "inputs")?;
-        Ok(Query { model: self, inputs: Law::complete(&self.laws, channels)?, at: None })
+        Ok(Query {
+            model: self,
+            inputs: Law::complete(&self.laws, channels)?.into(),
+            rows: 0..count,
+            at: None,
+        })
     }
 }
 
@@ -81,7 +89,7 @@ impl Query<'_> {
             output.name,
             output.shape()
         );
-        check_memory("this prediction", (32.0 * self.inputs.values.nrows() as f64 + 64.0) * points)?;
+        check_memory("this prediction", (32.0 * self.count() as f64 + 64.0) * points)?;
         let elsewhere = match (at, output.mesh()) {
             (At::Nodes(points), Some(mesh)) => {
                 let [linear, cubic] =
@@ -101,7 +109,24 @@ impl Query<'_> {
                 Elsewhere::Axes(vec![points.clone()])
             }
         };
-        Ok(Self { at: Some(elsewhere), ..self })
+        Ok(Self { at: Some(elsewhere.into()), ..self })
+    }
+
+    /// The number of inputs.
+    pub fn count(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The same for some of the inputs, so that many predictions can be used a block at a time. Nothing is copied.
+    pub fn rows(&self, rows: Range<usize>) -> Self {
+        let [start, end] =
+            [rows.start.min(rows.end), rows.end].map(|row| self.rows.start + row.min(self.count()));
+        Self { rows: start..end, ..self.clone() }
+    }
+
+    /// So many rows keep all threads busy.
+    pub fn block(&self) -> usize {
+        2 * rayon::current_num_threads() * self.batch()
     }
 
     /// The predicted output for each input.
@@ -127,6 +152,7 @@ impl Query<'_> {
         };
         self.inputs
             .values
+            .slice_axis(Axis(0), self.rows.clone().into())
             .axis_chunks_iter(Axis(0), size)
             .into_par_iter()
             .enumerate()
@@ -152,7 +178,7 @@ impl Query<'_> {
 
     /// Rows on the model's points, at those that were asked for.
     pub(super) fn moved(&self, rows: Array2<f64>, degree: Degree) -> Array2<f64> {
-        match &self.at {
+        match self.at.as_deref() {
             Some(Elsewhere::Axes(at)) => Interpolation::new(&self.model.output.grid, at, degree).apply(&rows),
             Some(Elsewhere::Nodes(_, resamplings)) => resamplings[degree as usize].apply(&rows),
             None => rows,
@@ -160,7 +186,7 @@ impl Query<'_> {
     }
 
     fn shaped(&self, rows: Array2<f64>) -> Result<ArrayD<f64>> {
-        match &self.at {
+        match self.at.as_deref() {
             Some(Elsewhere::Axes(at)) => shaped(rows, &Vec::from_iter(at.iter().map(Vec::len))),
             Some(Elsewhere::Nodes(count, _)) => shaped(rows, &[*count]),
             None => shaped(rows, self.model.output.shape()),
@@ -169,7 +195,7 @@ impl Query<'_> {
 
     /// The rows in a batch.
     fn batch(&self) -> usize {
-        (BATCH / self.inputs.values.ncols().max(self.model.output.points())).max(16)
+        batch(self.inputs.values.ncols().max(self.model.output.points()))
     }
 
     /// `N` arrays with a row for each input, from those for some rows at a time.
@@ -177,8 +203,8 @@ impl Query<'_> {
         &self,
         values: impl Fn(&[usize]) -> [Array2<f64>; N] + Sync,
     ) -> [Array2<f64>; N] {
-        let (count, points) = (self.inputs.values.nrows(), self.model.output.points());
-        let (rows, size) = (Vec::from_iter(0..count), self.batch());
+        let (count, points) = (self.count(), self.model.output.points());
+        let (rows, size) = (Vec::from_iter(self.rows.clone()), self.batch());
         let mut all = [(); N].map(|()| Array2::zeros((count, points)));
         let mut batches = all.each_mut().map(|all| all.axis_chunks_iter_mut(Axis(0), size));
         let targets =

@@ -1,27 +1,21 @@
 //! From pairs of functions to a model.
 
 use super::data::Data;
-use super::ensemble::{Ensemble, train};
 use super::forecast::Outlook;
 use super::noise::calibrate::Calibrator;
 use super::novelty::Novelty;
-use super::sample::Sample;
 use super::screen::cells::{self, Cells};
 use super::task::Task;
-use super::validation::{Part, Trials, Validation, leaders};
+use super::validation::{Part, leaders, race};
 use super::{Assessment, Band, Channel, Extent, Model, Settings, Side};
 use crate::Result;
 use crate::error::require;
-use crate::limits::check_memory;
 use crate::numerics::Progress;
 use ndarray::{ArrayRef, Axis, Dimension};
 use rayon::prelude::*;
 
 /// A fit is repeated while its bad cells change, since a large one may hide a smaller, but at most this often in all.
 const PASSES: usize = 3;
-
-/// The fits to this many values take hundreds of megabytes.
-const LARGE: usize = 1 << 22;
 
 /// A model, and the evidence for it.
 #[derive(Debug, Clone, PartialEq)]
@@ -76,6 +70,7 @@ impl Settings {
         let mut cells = data.suspects();
         // Inside the pool no factorisation is split among threads, so their number changes no digit.
         let data = rayon::scope(|_| data.with_boundaries(&cells))?;
+
         let pass = |cells: &Cells| rayon::scope(|_| self.pass(&data, cells, progress));
         let (mut fit, mut bad) = pass(&cells)?;
         for _ in 1..PASSES {
@@ -101,8 +96,13 @@ impl Settings {
     /// The fit with gaps in these `cells`, and the cells that it finds bad.
     fn pass(&self, data: &Data, cells: &Cells, progress: &Progress) -> Result<(Fit, Cells)> {
         let task = Task::new(data.without(cells), data.groups.as_ref(), self)?;
-        let (validation, ensemble, samples) = validate(&task, progress)?;
 
+        let (mut validation, ensemble, samples) = race::validate(&task, progress)?;
+
+        if cells.is_empty() {
+            // Only suspects need the folds' fits as judges.
+            validation.blends.clear();
+        }
         let (leader, diagonal) =
             (leaders::overall(&task, &validation), leaders::diagonal(&task, &validation));
         let blend = ensemble.blend(&validation.weights, &[leader, diagonal]);
@@ -141,24 +141,4 @@ impl Settings {
         };
         Ok((Fit { model, assessment }, bad))
     }
-}
-
-/// What the folds find, and the fits to all pairs with their samples.
-fn validate<'a>(task: &'a Task, progress: &Progress) -> Result<(Validation, Ensemble, Vec<Sample<'a>>)> {
-    let (folds, all) = (task.folds(), Vec::from_iter(0..task.count()));
-    check_memory("this fit", task.memory(folds.len() + 1))?;
-    progress.expect(task.candidates.len() * (folds.len() + 1));
-    let (trials, last) = (|| Trials::new(task, &folds, progress), || train(task, &all, progress));
-    // To halve the memory, large data are weighed first, with a fold's fits in place of the last. That stands unless one
-    // of those breaks down.
-    if task.inputs.values.len() + task.outputs.values.len() > LARGE && !task.is_designed {
-        let validation = trials().and_then(|trials| Validation::new(task, &trials, trials.first()))?;
-        let (ensemble, samples) = last()?;
-        if ensemble.fits.iter().zip(&validation.errors).all(|(fit, error)| fit.is_ok() || error.is_err()) {
-            return Ok((validation, ensemble, samples));
-        }
-    }
-    let (trials, last) = rayon::join(trials, last);
-    let (ensemble, samples) = last?;
-    Ok((Validation::new(task, &trials?, &ensemble)?, ensemble, samples))
 }

@@ -74,6 +74,8 @@ pub(super) struct Sample<'a> {
     pub prior: Option<(&'a Values, f64)>,
     /// Whether each input lies outside what the others excite.
     pub is_designed: bool,
+    /// Whether the candidates are compared by their marginal likelihoods.
+    pub is_ranked: bool,
     pub principal: OnceLock<Result<Spectrum>>,
 }
 

@@ -198,6 +198,7 @@ impl<'a> Task<'a> {
             noise: noise_std.map(|std| ((std / y.common[0]).powi(2) / information).max(QUIETEST)),
             prior: prior.as_ref().map(|prior| (prior, (x.common[0] / y.common[0]).powi(2))),
             is_designed: self.is_designed,
+            is_ranked: self.is_designed || self.has_gaps() || self.domain().0.len() > 1,
             principal: OnceLock::new(),
         }
     }

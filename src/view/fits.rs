@@ -106,11 +106,15 @@ pub(super) fn candidates(error: f64, mut scores: Vec<(String, f64, f64, bool)>) 
 impl Fit {
     /// Each candidate's held-out error and weight, best first, after the blend's.
     pub fn table(&self) -> Table {
-        let scores = self
-            .assessment
-            .scores
-            .iter()
-            .map(|own| (own.candidate.to_string(), own.error, own.weight, own.failure.is_some()));
+        let scores = self.assessment.scores.iter().map(|own| {
+            let is_early = own.failure.is_none() && own.held_out < self.assessment.held_out;
+            let name = if is_early {
+                format!("{} (out after {} pairs)", own.candidate, own.held_out)
+            } else {
+                own.candidate.to_string()
+            };
+            (name, own.error, own.weight, own.failure.is_some())
+        });
         candidates(self.assessment.error, scores.collect())
     }
 

@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use crate::simulated::*;
-use oplearn::fit::{Band, Settings, Structure};
+use oplearn::fit::{Band, Candidate, Settings, Structure};
 use oplearn::ndarray::{Array2, Axis, concatenate, s};
 use oplearn::{fit, normals, stream};
 
@@ -154,4 +154,31 @@ fn one_more_pair_or_point_changes_little() {
     // Each error is a mean over 1024 rows. If their two unknowns were known, they would cost 2 / (20 − 4) of the noise.
     assert_close(more, fewer, STANDARD_ERRORS * (4.0f64 / 1024.0).sqrt());
     assert!(more < 2.0 * NOISE * NOISE / 8.0);
+}
+
+#[test]
+fn candidates_that_drop_out_early_are_marked_and_have_no_weight() {
+    let (x, y) = pairs(100, 32, &mut stream(1));
+    let fit = fit(&x, &y).unwrap();
+    let (early, late): (Vec<_>, Vec<_>) =
+        fit.assessment.scores.iter().partition(|score| score.held_out < 100);
+    assert!(early.len() >= 4 && early.iter().all(|score| score.weight == 0.0 && score.error.is_finite()));
+    assert_eq!([late[0].candidate, late[1].candidate], [Candidate::MEAN, Candidate::RIDGE]);
+    assert_eq!(fit.table().to_string().matches("(out after ").count(), early.len());
+}
+
+/// The race picks by held-out pairs, and from 40 pairs on all tunings begin at the first fold's. Where the inputs tell
+/// nothing, all that either gained would be flattery.
+#[test]
+fn the_race_does_not_flatter_the_held_out_error() {
+    let of_noise = over_seeds(|rng| {
+        let x = curves(40, 24, rng);
+        -fit(&x, &normals(x.dim(), rng)).unwrap().assessment.error.ln()
+    });
+    assert_at_most(of_noise, 0.0, 0.02);
+    let of_blur = over_seeds(|rng| {
+        let (x, y) = pairs(100, 24, rng);
+        flattery(&fit(&x, &y).unwrap(), &y, &pairs(2000, 24, rng))
+    });
+    assert_at_most(of_blur, 0.0, 0.25);
 }

@@ -219,6 +219,8 @@ fn inputs_that_teach_nothing_are_named() {
             < allowed(12.0, NOISE, 1000)
     );
     assert!(band(&force).coverage(&truth) > 0.9);
+    let [own, twin] = ["force", "twin"].map(|name| fit.model.lags(name, 50).unwrap());
+    assert!(own.iter().zip(&twin).all(|(own, twin)| (own.step - twin.step).abs() <= 1e-3 * own.step_sd));
 
     let wave = Array1::from_shape_fn(1000, |step| (step as f64 * 0.3).sin());
     let lacking = &fitted(&wave, &noisy(&rig.respond(&wave), rng)).assessment.excitation[0].unexcited;
@@ -293,4 +295,16 @@ fn a_saved_model_simulates_as_it_did_and_as_its_kernel_says() {
     );
     assert_refused(loaded.simulate(&of(&force).runs([3, 4])), &["7 steps in all"]);
     assert_refused(of(&force).output("shift", [1.0, 2.0]).fit(), &["`shift` has 2 steps"]);
+}
+
+/// The response is 0, 1, 0.5 under a noise of 0.03, and in one fold two searches for poles find nothing.
+#[test]
+fn a_search_that_goes_astray_in_one_fold_does_not_spoil_the_held_out_error() {
+    let rows = crate::common::records(project_file("tests/fixtures/two_runs.csv"));
+    let [force, shift] = ["u", "y"].map(|name| Array1::from_iter(rows.iter().map(|row| row.number(name))));
+    let recording = of(&force).output("shift", shift.clone()).runs([200, 200]);
+    let assessment = recording.fit().unwrap().remove(0).assessment;
+    assert!(assessment.scores.iter().any(|score| score.error > 0.1));
+    let floor = 0.03f64.powi(2) / shift.var(0.0);
+    assert_within_errors(assessment.error, floor, floor * (2.0 / assessment.held_out as f64).sqrt());
 }

@@ -91,8 +91,8 @@ fn output(report: &mut Report, fit: &Fit, prefix: &str, titles: Option<&[String]
     }
     report.figure(&named("outlook"), Forecast::figure(&outlook));
     report.data(&named("outlook"), Forecast::table(&outlook));
-    let (unexcited, best) =
-        (assessment.unexcited(), assessment.scores.iter().min_by(|a, b| a.error.total_cmp(&b.error)));
+    let finishers = || assessment.scores.iter().filter(|score| score.held_out == assessment.held_out);
+    let (unexcited, best) = (assessment.unexcited(), finishers().min_by(|a, b| a.error.total_cmp(&b.error)));
     json!({
         "output": model.output().name,
         "inputs": Vec::from_iter(model.inputs().iter().map(|input| &input.name)),
@@ -101,6 +101,7 @@ fn output(report: &mut Report, fit: &Fit, prefix: &str, titles: Option<&[String]
         "assessment": assessment,
         "ridge": ridge_error(assessment),
         "best": best.map(|best| best.candidate.to_string()),
+        "is_raced": assessment.scores.iter().any(|score| score.failure.is_none() && score.held_out < assessment.held_out),
         "noise": { "std": model.noise_std().pow2().mean().map(f64::sqrt), "floor": outlook[0].noise_floor },
         "input_noise": model.input_noise(),
         "input_points": model.inputs().iter().map(|input| input.points()).sum::<usize>(),

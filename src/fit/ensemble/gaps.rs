@@ -30,6 +30,10 @@ const CROWDED: f64 = 1.5;
 const TURNS: usize = 8;
 const STEPS: usize = 30;
 
+/// The candidate that makes the first working outputs from sparse ones.
+pub(in crate::fit) const SMOOTH: Candidate =
+    Candidate { structure: Structure::Separable, basis: Basis::Cosine, rescaled: false };
+
 /// Complete outputs that stand for the measured ones.
 pub(in crate::fit) struct Working {
     pub outputs: ArcArray2<f64>,
@@ -43,15 +47,13 @@ pub(in crate::fit) struct Working {
 /// their noise is uneven, and the likelihood says more of that than of the operator. So generalised cross-validation on the
 /// measured values decides.
 pub(super) fn leader(task: &Task, rows: &[usize], ensemble: &Ensemble, is_first: bool) -> Option<usize> {
-    let (allowed, smooth) = (
-        Vec::from_iter(task.allowed().into_iter().filter(|&at| task.sees_gaps(task.candidates[at]))),
-        Candidate { structure: Structure::Separable, basis: Basis::Cosine, rescaled: false },
-    );
+    let allowed =
+        Vec::from_iter(task.allowed().into_iter().filter(|&at| task.sees_gaps(task.candidates[at])));
     if !task.outputs.are_sparse() {
         return ensemble.likeliest(task, &allowed);
     } else if is_first {
         let first =
-            allowed.iter().copied().find(|&at| task.candidates[at] == smooth && ensemble.fits[at].is_ok());
+            allowed.iter().copied().find(|&at| task.candidates[at] == SMOOTH && ensemble.fits[at].is_ok());
         return first.or_else(|| ensemble.likeliest(task, &allowed));
     }
     let (inputs, measured) = (task.inputs.values.select(Axis(0), rows), task.outputs.select(rows));
@@ -83,8 +85,12 @@ impl Working {
         for _ in 0..TURNS {
             let now = best.as_ref().unwrap_or(self);
             let centred = task.centred(rows, &now.outputs, Dependence::None);
-            let trained =
-                Trained::new(candidate, &task.sample(&centred, candidate.rescaled, now.information), task)?;
+            let trained = Trained::new(
+                candidate,
+                &task.sample(&centred, candidate.rescaled, now.information),
+                task,
+                None,
+            )?;
             match now.renew(task, rows, &trained)? {
                 Some(next) => best = Some(next),
                 None => break,

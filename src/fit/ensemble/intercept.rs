@@ -7,7 +7,7 @@
 
 use crate::Result;
 use crate::fit::basis::{Bases, Basis};
-use crate::fit::member::Operator;
+use crate::fit::member::{Operator, batch};
 use crate::fit::prior::{Independent, Part, Regression, Terms, Variance, representatives, tune};
 use crate::fit::sample::Sample;
 use crate::numerics::linalg::energies;
@@ -93,8 +93,14 @@ impl<'a> MeanPair<'a> {
             (&operator.bases, Array1::ones(y.len()), operator.posterior.noise().clone());
         if bases[1].is_grid() {
             (bases, unit) = (sample.bases(Basis::Cosine), outputs.scale(true) / &sample.scales[1]);
-            let residuals = (&sample.outputs - operator.respond(&sample.inputs)) / &unit;
-            let (squares, per_square) = (energies(&bases[1].coefficients(&residuals)), unit.powi(-2));
+            let (mut squares, per_square) = (Array1::zeros(y.len()), unit.powi(-2));
+            let batches = [&sample.inputs, &sample.outputs]
+                .map(|side| side.axis_chunks_iter(Axis(0), batch(x.len().max(y.len()))));
+            let [inputs, outputs] = batches;
+            for (inputs, outputs) in inputs.zip(outputs) {
+                squares +=
+                    &energies(&bases[1].coefficients(&((&outputs - operator.respond(&inputs)) / &unit)));
+            }
             let colour = bases[1].moderate(&squares, sample.freedom.max(1.0), 1e-12 * squares.sum() + 1e-200);
             noise = &colour * (noise.dot(&per_square) / colour.sum());
             doubts = doubts.dot(&per_square).insert_axis(Axis(1))
@@ -192,6 +198,6 @@ fn smooth_part(modes: &Expansion, values: &Array1<f64>, noise: &Array1<f64>) -> 
         likelihood: Independent(vec![Part { energy: 1.0, square: squares[mode], count: 1.0 }]),
     };
     let chosen = representatives(modes, &(&squares / noise), TUNED_MODES);
-    let tuned = tune(&terms, &chosen.into_iter().map(regression).collect::<Vec<_>>())?;
+    let tuned = tune(&terms, &chosen.into_iter().map(regression).collect::<Vec<_>>(), None)?;
     Ok((Array1::from_shape_fn(noise.len(), |mode| variance(mode).at(&tuned.parameters)), tuned.price))
 }

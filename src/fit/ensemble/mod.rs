@@ -4,6 +4,7 @@ pub(super) mod gaps;
 pub(super) mod intercept;
 pub(super) mod trained;
 
+use crate::fit::family::Tuning;
 use crate::fit::member::Blend;
 use crate::fit::sample::Sample;
 use crate::fit::task::Task;
@@ -17,10 +18,22 @@ use trained::Trained;
 /// With gaps, the candidates are compared on better and better working outputs, at most this often.
 const ROUNDS: usize = 3;
 
+/// Why a candidate has no fit.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Exit {
+    /// It lost the race in earlier folds.
+    Beaten,
+    /// It broke down, for this reason.
+    Broken(String),
+}
+
+/// How a candidate enters a training: afresh, from where an earlier tuning ended, or not at all.
+pub(super) type Start = Result<Option<Tuning>, Exit>;
+
 /// Every candidate's fit to some pairs.
 pub(super) struct Ensemble {
-    /// In the order of the task's candidates. One that broke down has the reason instead.
-    pub fits: Vec<Result<Trained, String>>,
+    /// In the order of the task's candidates.
+    pub fits: Vec<Result<Trained, Exit>>,
     /// The fits' noise variance is that of a measurement over this.
     pub information: f64,
 }
@@ -29,6 +42,7 @@ pub(super) struct Ensemble {
 pub(super) fn train<'a>(
     task: &'a Task,
     rows: &[usize],
+    starts: &[Start],
     progress: &Progress,
 ) -> Result<(Ensemble, Vec<Sample<'a>>)> {
     let fit_all = |working: &Working, earlier: Option<&Ensemble>, progress: &Progress| {
@@ -37,18 +51,22 @@ pub(super) fn train<'a>(
         let samples: Vec<Sample> =
             (0..kinds).map(|kind| task.sample(&centred, kind > 0, working.information)).collect();
         drop(centred);
-        let fits = task.candidates.par_iter().enumerate().with_max_len(1).map(|(at, &candidate)| {
+        // The last families need the most room to work, and so go first.
+        let fits = task.candidates.par_iter().enumerate().rev().with_max_len(1).map(|(at, &candidate)| {
             if let Some(earlier) = earlier.filter(|_| !task.sees_gaps(candidate)) {
                 return Ok(earlier.fits[at].clone());
             }
-            let fit = Trained::new(candidate, &samples[usize::from(candidate.rescaled)], task);
+            let sample = &samples[usize::from(candidate.rescaled)];
+            let fit = match &starts[at] {
+                Ok(earlier) => survive(Trained::new(candidate, sample, task, earlier.as_ref())),
+                Err(exit) => Ok(Err(exit.clone())),
+            };
             progress.advance();
-            survive(fit)
+            fit
         });
-        Ok::<_, Error>((
-            Ensemble { fits: fits.collect::<Result<_>>()?, information: working.information },
-            samples,
-        ))
+        let mut fits = fits.collect::<Result<Vec<_>>>()?;
+        fits.reverse();
+        Ok::<_, Error>((Ensemble { fits, information: working.information }, samples))
     };
     let mut working = Working::first(task, rows);
     let mut trained = fit_all(&working, None, progress)?;
@@ -67,9 +85,9 @@ pub(super) fn train<'a>(
 }
 
 /// A numerical breakdown is the candidate's own. Only a bad setting, or a lack of memory, stops the fit.
-fn survive<T>(result: Result<T>) -> Result<Result<T, String>> {
+fn survive<T>(result: Result<T>) -> Result<Result<T, Exit>> {
     match result {
-        Err(Error::Numerical(reason) | Error::Data(reason)) => Ok(Err(reason)),
+        Err(Error::Numerical(reason) | Error::Data(reason)) => Ok(Err(Exit::Broken(reason))),
         other => other.map(Ok),
     }
 }

@@ -3,7 +3,7 @@
 use super::intercept::{self, Intercept};
 use crate::fit::Candidate;
 use crate::fit::basis::Bases;
-use crate::fit::family::Fitted;
+use crate::fit::family::{Earlier, Fitted, Tuning};
 use crate::fit::member::{Member, Operator};
 use crate::fit::sample::Sample;
 use crate::fit::task::Task;
@@ -17,40 +17,45 @@ pub(in crate::fit) struct Trained {
     pub member: Member,
     /// The log marginal likelihood of the pairs, in the data's units.
     pub ln_evidence: f64,
+    pub tuning: Tuning,
     /// As in [`Intercept`]. A model with a known origin has none.
     kept: Option<(Arc<Bases>, Array1<f64>)>,
 }
 
 impl Trained {
     /// `sample` is centred.
-    pub fn new(candidate: Candidate, sample: &Sample, task: &Task) -> Result<Self> {
+    pub fn new(candidate: Candidate, sample: &Sample, task: &Task, earlier: Earlier) -> Result<Self> {
         let fit = |sample: &Sample| {
-            let Fitted { posterior, ln_evidence } = sample.fit(candidate.structure, candidate.basis)?;
+            let Fitted { posterior, ln_evidence, tuning } =
+                sample.fit(candidate.structure, candidate.basis, earlier)?;
             Ok::<_, Error>((
                 Operator { bases: sample.bases(candidate.basis).clone(), posterior },
                 ln_evidence,
+                tuning,
             ))
         };
-        let finish = |operator, origins: [Array1<f64>; 2], variance: Array1<f64>, ln_evidence: f64, kept| {
-            let mut scales = sample.scales.clone();
-            let mut origins = [0, 1].map(|side| &origins[side] * &scales[side]);
-            let ln_evidence = ln_evidence - (sample.freedom + 1.0) * scales[1].ln().sum();
-            for &point in &task.pinned {
-                (origins[1][point], scales[1][point]) = (task.units[1].mean[point], 0.0);
-            }
-            let origin_variance = variance * scales[1].pow2();
-            if !(ln_evidence + origins[1].sum() + origin_variance.sum()).is_finite() {
-                return Err(Error::Numerical("its fit overflows".into()));
-            }
-            Ok(Self {
-                member: Member { candidate, operator, origins, scales, origin_variance },
-                ln_evidence,
-                kept,
-            })
-        };
+        let finish =
+            |operator, tuning, origins: [Array1<f64>; 2], variance: Array1<f64>, ln_evidence: f64, kept| {
+                let mut scales = sample.scales.clone();
+                let mut origins = [0, 1].map(|side| &origins[side] * &scales[side]);
+                let ln_evidence = ln_evidence - (sample.freedom + 1.0) * scales[1].ln().sum();
+                for &point in &task.pinned {
+                    (origins[1][point], scales[1][point]) = (task.units[1].mean[point], 0.0);
+                }
+                let origin_variance = variance * scales[1].pow2();
+                if !(ln_evidence + origins[1].sum() + origin_variance.sum()).is_finite() {
+                    return Err(Error::Numerical("its fit overflows".into()));
+                }
+                Ok(Self {
+                    member: Member { candidate, operator, origins, scales, origin_variance },
+                    ln_evidence,
+                    tuning,
+                    kept,
+                })
+            };
         let through = |origin: [Array1<f64>; 2], variance| {
-            let (operator, ln_evidence) = fit(&sample.through(&origin))?;
-            finish(operator, origin, variance, ln_evidence, None)
+            let (operator, ln_evidence, tuning) = fit(&sample.through(&origin))?;
+            finish(operator, tuning, origin, variance, ln_evidence, None)
         };
         if task.settings.no_intercept {
             return through(
@@ -58,13 +63,14 @@ impl Trained {
                 Array1::zeros(sample.outputs.ncols()),
             );
         }
-        let (operator, centred) = fit(sample)?;
+        let (operator, centred, tuning) = fit(sample)?;
         let Intercept { level, variance, kept, ln_evidence, origin } =
             intercept::infer(sample, &operator, &task.units)?;
         match origin {
             Some(origin) => through(origin, variance),
             None => finish(
                 operator,
+                tuning,
                 [sample.means[0].clone(), level],
                 variance,
                 centred + ln_evidence,

@@ -1,7 +1,9 @@
 //! The posterior under a prior a_j b_k, kept as factors so that no dense operator is formed. The ridge and the
 //! separable family share it.
 
-use super::{Bases, CURVE_MODES, Fitted, Posterior, Signals, relative_logarithms};
+use super::{
+    Bases, CURVE_MODES, Earlier, Fitted, Posterior, Signals, Tuning, parameters, relative_logarithms,
+};
 use crate::Result;
 use crate::fit::prior::{Independent, NoiseTerms, Part, Regression, Terms, Variance, representatives, tune};
 use crate::fit::sample::Sample;
@@ -48,10 +50,8 @@ pub(super) struct InputPrior {
     pub by_mode: Array1<f64>,
 }
 
-/// Each is as large as the inputs, so they are made one at a time.
-pub(super) trait Priors: IntoIterator<Item = Result<InputPrior>> {}
-
-impl<T: IntoIterator<Item = Result<InputPrior>>> Priors for T {}
+/// The number of choices, and what makes each. One is as large as the inputs, so they are made one at a time.
+pub(super) type Priors<'a> = (usize, &'a dyn Fn(usize) -> Result<InputPrior>);
 
 /// Output modes along the left singular vectors of the inputs.
 struct Projected<'a> {
@@ -100,10 +100,10 @@ impl<'a> Projected<'a> {
 }
 
 /// The fit under the input prior of greatest marginal likelihood. ln a_j is a curve in ln j, and may follow the
-/// outputs' own variances.
-pub(super) fn fit(sample: &Sample, modes: &Expansion, priors: impl Priors) -> Result<Fitted> {
-    let (posterior, ln_evidence) = condition(sample, modes, priors)?;
-    Ok(Fitted { posterior: Arc::new(posterior), ln_evidence })
+/// outputs' own variances. An `earlier` choice stands.
+pub(super) fn fit(sample: &Sample, modes: &Expansion, priors: Priors, earlier: Earlier) -> Result<Fitted> {
+    let (posterior, ln_evidence, tuning) = condition(sample, modes, priors, earlier)?;
+    Ok(Fitted { posterior: Arc::new(posterior), ln_evidence, tuning })
 }
 
 /// The b_k of that fit, after MacKay's step on the level of each channel of the `inputs`: times the squares of its
@@ -111,10 +111,11 @@ pub(super) fn fit(sample: &Sample, modes: &Expansion, priors: impl Priors) -> Re
 pub(super) fn relevel(
     sample: &Sample,
     modes: &Expansion,
-    priors: impl Priors,
+    priors: Priors,
+    earlier: Earlier,
     inputs: &Domain,
-) -> Result<Array1<f64>> {
-    let fit = condition(sample, modes, priors)?.0;
+) -> Result<(Array1<f64>, Tuning)> {
+    let (fit, _, tuning) = condition(sample, modes, priors, earlier)?;
     let directions = &fit.directions / &fit.input_prior.sqrt().insert_axis(Axis(1));
     let weights = &fit.weights / &(&fit.ratios * &fit.noise).sqrt().insert_axis(Axis(1));
     let squares = (product(directions.view(), product(weights.t(), weights.view()).view()) * &directions)
@@ -128,17 +129,23 @@ pub(super) fn relevel(
             .slice_mut(s![points])
             .mapv_inplace(|variance| variance * (squares / determined).clamp(1e-2, 1e2));
     }
-    Ok(variances)
+    Ok((variances, tuning))
 }
 
-fn condition(sample: &Sample, modes: &Expansion, priors: impl Priors) -> Result<(LowRank, f64)> {
+fn condition(
+    sample: &Sample,
+    modes: &Expansion,
+    (choices, prior): Priors,
+    earlier: Earlier,
+) -> Result<(LowRank, f64, Tuning)> {
     let outputs = modes.coefficients(&sample.outputs);
     let colour = energies(&outputs) / sample.freedom;
     let relative = relative_logarithms(&colour, f64::INFINITY);
     let (chosen, counts): (Vec<usize>, Vec<f64>) =
         representatives(modes, &colour, TUNED_MODES).into_iter().unzip();
     let some = outputs.select(Axis(1), &chosen);
-    let attempt = |prior: InputPrior| {
+    let attempt = |choice: usize| {
+        let prior = prior(choice)?;
         let (projected, mut terms) =
             (Projected::new(&prior.spectrum, &some, sample.freedom), Terms::default());
         // At the start, half of each mode's variance is signal.
@@ -158,18 +165,29 @@ fn condition(sample: &Sample, modes: &Expansion, priors: impl Priors) -> Result<
             noise: noise.parts(mode),
             likelihood: Independent(projected.parts(at).collect()),
         };
-        let tuned = tune(&terms, &chosen.iter().enumerate().map(regression).collect::<Vec<_>>())?;
+        let tuned = tune(
+            &terms,
+            &chosen.iter().enumerate().map(regression).collect::<Vec<_>>(),
+            parameters(earlier),
+        )?;
         let scales = Array1::from_shape_fn(modes.modes(), |mode| variance(mode).at(&tuned.parameters));
         let noise = noise.at(&tuned.parameters);
         let of_row = |(at, &mode): (usize, &usize)| {
             counts[at] * Independent::ln_evidence(projected.parts(at), scales[mode], noise[mode])
         };
         let score = chosen.iter().enumerate().map(of_row).sum::<f64>();
-        Ok((score, scales, noise, tuned.price, prior))
+        Ok::<_, crate::Error>((
+            score,
+            scales,
+            noise,
+            tuned.price,
+            Tuning { choice, parameters: tuned.parameters },
+            prior,
+        ))
     };
-    let mut attempts = priors.into_iter().map(|prior| prior.and_then(attempt));
+    let mut attempts = earlier.map_or(0..choices, |earlier| earlier.choice..earlier.choice + 1).map(attempt);
     let first = attempts.next().expect("an input prior")?;
-    let (_, scales, mut noise, price, InputPrior { spectrum, variances, explained, by_mode }) =
+    let (_, scales, mut noise, price, tuning, InputPrior { spectrum, variances, explained, by_mode }) =
         attempts.try_fold(first, |best, next| next.map(|next| if next.0 < best.0 { best } else { next }))?;
 
     let (projected, mut ratios) = (Projected::new(&spectrum, &outputs, sample.freedom), &scales / &noise);
@@ -192,7 +210,7 @@ fn condition(sample: &Sample, modes: &Expansion, priors: impl Priors) -> Result<
         ratios,
         noise,
     };
-    Ok((posterior, ln_evidence))
+    Ok((posterior, ln_evidence, tuning))
 }
 
 pub(super) fn load(reader: &Reader, bases: &Bases) -> Loaded<Arc<dyn Posterior>> {

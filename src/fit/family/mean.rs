@@ -1,6 +1,6 @@
 //! No operator at all: the outputs are an intercept and noise.
 
-use super::{Bases, Family, Fitted, Posterior, Signals, on_the_grid, vectors};
+use super::{Bases, Earlier, Family, Fitted, Posterior, Signals, on_the_grid, parameters, vectors};
 use crate::Result;
 use crate::fit::Basis;
 use crate::fit::prior::{Independent, NoiseTerms, Part, Regression, Terms, Variance, representatives, tune};
@@ -24,7 +24,7 @@ struct Zero {
     noise: Array1<f64>,
 }
 
-fn fit(sample: &Sample, _: Basis, [_, modes]: &Bases) -> Result<Fitted> {
+fn fit(sample: &Sample, _: Basis, [_, modes]: &Bases, earlier: Earlier) -> Result<Fitted> {
     let (squares, mut terms) = (energies(&sample.outputs), Terms::default());
     let colour = &squares / sample.freedom;
     let noise = NoiseTerms::new(&mut terms, sample, modes, &colour, [0.5, 0.5]);
@@ -35,12 +35,19 @@ fn fit(sample: &Sample, _: Basis, [_, modes]: &Bases) -> Result<Fitted> {
         noise: noise.parts(mode),
         likelihood: Independent(vec![part(mode)]),
     };
-    let tuned =
-        tune(&terms, &representatives(modes, &colour, 64).into_iter().map(regression).collect::<Vec<_>>())?;
+    let tuned = tune(
+        &terms,
+        &representatives(modes, &colour, 64).into_iter().map(regression).collect::<Vec<_>>(),
+        parameters(earlier),
+    )?;
     let noise = noise.at(&tuned.parameters);
     let ln_evidence: f64 =
         (0..noise.len()).map(|mode| Independent::ln_evidence([part(mode)], 0.0, noise[mode])).sum();
-    Ok(Fitted { posterior: Arc::new(Zero { noise }), ln_evidence: ln_evidence - tuned.price })
+    Ok(Fitted {
+        posterior: Arc::new(Zero { noise }),
+        ln_evidence: ln_evidence - tuned.price,
+        tuning: tuned.into(),
+    })
 }
 
 impl Posterior for Zero {

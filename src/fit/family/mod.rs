@@ -14,6 +14,7 @@ pub(super) use diagonal::Gains;
 pub use diagonal::Response;
 
 use super::basis::{Bases, Basis};
+use super::prior::Tuned;
 use super::sample::Sample;
 use crate::Result;
 use crate::numerics::median;
@@ -67,8 +68,8 @@ families! {
 }
 
 impl Sample<'_> {
-    pub(super) fn fit(&self, structure: Structure, basis: Basis) -> Result<Fitted> {
-        (structure.family().fit)(self, basis, self.bases(basis))
+    pub(super) fn fit(&self, structure: Structure, basis: Basis, earlier: Earlier) -> Result<Fitted> {
+        (structure.family().fit)(self, basis, self.bases(basis), earlier)
     }
 }
 
@@ -90,7 +91,7 @@ pub(super) struct Family {
     pub entries: fn([f64; 2]) -> f64,
     pub offer: fn(Basis, [&Domain; 2]) -> Offer,
     /// Tunes the prior and the noise, and conditions on the sample.
-    pub fit: fn(&Sample, Basis, &Bases) -> Result<Fitted>,
+    pub fit: fn(&Sample, Basis, &Bases, Earlier) -> Result<Fitted>,
     pub load: fn(&Reader, &Bases) -> Loaded<Arc<dyn Posterior>>,
 }
 
@@ -98,6 +99,28 @@ pub(super) struct Fitted {
     pub posterior: Arc<dyn Posterior>,
     /// The log marginal likelihood of the sample, less the price of tuning.
     pub ln_evidence: f64,
+    pub tuning: Tuning,
+}
+
+/// Where a tuning ended.
+#[derive(Clone)]
+pub(super) struct Tuning {
+    /// The place of the best form of the prior, if the family tries several.
+    choice: usize,
+    parameters: Vec<f64>,
+}
+
+impl From<Tuned> for Tuning {
+    fn from(tuned: Tuned) -> Self {
+        Self { choice: 0, parameters: tuned.parameters }
+    }
+}
+
+/// The tuning of the same candidate on other pairs of the same data, if there is one to begin from.
+pub(super) type Earlier<'a> = Option<&'a Tuning>;
+
+fn parameters(earlier: Earlier<'_>) -> Option<&[f64]> {
+    earlier.map(|tuning| &tuning.parameters[..])
 }
 
 /// Some output modes that are alike, for a learning curve.

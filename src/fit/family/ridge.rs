@@ -1,7 +1,7 @@
 //! Plain ridge regression on the grid: one prior variance for all entries of a row.
 
 use super::low_rank::{self, InputPrior};
-use super::{Bases, Family, Fitted, on_the_grid, vectors};
+use super::{Bases, Earlier, Family, Fitted, on_the_grid, vectors};
 use crate::Result;
 use crate::fit::Basis;
 use crate::fit::sample::Sample;
@@ -16,13 +16,15 @@ pub(super) const FAMILY: Family = Family {
     load: low_rank::load,
 };
 
-fn fit(sample: &Sample, _: Basis, [inputs, outputs]: &Bases) -> Result<Fitted> {
-    let spectrum = sample.principal()?.clone();
-    let prior = InputPrior {
-        variances: Array1::ones(inputs.modes()),
-        explained: Array1::ones(spectrum.values.len()),
-        by_mode: sample.input_energies(Basis::Cosine) / sample.freedom,
-        spectrum,
+fn fit(sample: &Sample, _: Basis, [inputs, outputs]: &Bases, earlier: Earlier) -> Result<Fitted> {
+    let spectrum = sample.principal()?;
+    let prior = |_| {
+        Ok(InputPrior {
+            variances: Array1::ones(inputs.modes()),
+            explained: Array1::ones(spectrum.values.len()),
+            by_mode: sample.input_energies(Basis::Cosine) / sample.freedom,
+            spectrum: spectrum.clone(),
+        })
     };
-    low_rank::fit(sample, outputs, [Ok(prior)])
+    low_rank::fit(sample, outputs, (1, &prior), earlier)
 }

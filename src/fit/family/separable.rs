@@ -1,13 +1,13 @@
 //! The prior a_j b_k, with the best of a few input factors b_k.
 
-use super::low_rank::{self, InputPrior};
-use super::{Bases, Family, Fitted, Offer, are_curves, vectors};
+use super::low_rank::{self, InputPrior, Priors};
+use super::{Bases, Earlier, Family, Fitted, Offer, are_curves, vectors};
 use crate::Result;
 use crate::fit::Basis;
 use crate::fit::sample::Sample;
 use crate::matrix::Spectrum;
 use crate::numerics::linalg::energies;
-use crate::space::Domain;
+use crate::space::{Domain, Expansion};
 use ndarray::Array1;
 
 /// b_k = k^(−2q) is tried for these q, from a first derivative to a second integral.
@@ -30,9 +30,9 @@ fn offer(basis: Basis, domains: [&Domain; 2]) -> Offer {
     }
 }
 
-fn fit(sample: &Sample, basis: Basis, [modes, outputs]: &Bases) -> Result<Fitted> {
+fn fit(sample: &Sample, basis: Basis, [modes, outputs]: &Bases, earlier: Earlier) -> Result<Fitted> {
     if basis == Basis::Principal {
-        return low_rank::fit(sample, outputs, principal(sample)?.into_iter().map(Ok));
+        return principal(sample, outputs, earlier);
     }
     let inputs = modes.coefficients(&sample.inputs);
     let power = energies(&inputs) / sample.freedom;
@@ -41,18 +41,19 @@ fn fit(sample: &Sample, basis: Basis, [modes, outputs]: &Bases) -> Result<Fitted
         let explained = Array1::ones(spectrum.values.len());
         Ok(InputPrior { by_mode: &variances * &power, spectrum, variances, explained })
     };
-    let decays = DECAYS.iter().map(|decay| prior(modes.numbers.powf(-2.0 * decay)));
+    let decays: Priors = (DECAYS.len(), &|at| prior(modes.numbers.powf(-2.0 * DECAYS[at])));
     if modes.domain.0.len() == 1 {
-        return low_rank::fit(sample, outputs, decays);
+        return low_rank::fit(sample, outputs, decays, earlier);
     }
-    let mut variances = low_rank::relevel(sample, outputs, decays, &modes.domain)?;
+    let (mut variances, tuning) = low_rank::relevel(sample, outputs, decays, earlier, &modes.domain)?;
     for _ in 1..LEVELLINGS {
-        variances = low_rank::relevel(sample, outputs, [prior(variances)], &modes.domain)?;
+        variances =
+            low_rank::relevel(sample, outputs, (1, &|_| prior(variances.clone())), None, &modes.domain)?.0;
     }
-    low_rank::fit(sample, outputs, [prior(variances)])
+    Ok(Fitted { tuning, ..low_rank::fit(sample, outputs, (1, &|_| prior(variances.clone())), None)? })
 }
 
-fn principal(sample: &Sample) -> Result<Vec<InputPrior>> {
+fn principal(sample: &Sample, outputs: &Expansion, earlier: Earlier) -> Result<Fitted> {
     let power = sample.input_energies(Basis::Cosine) / sample.freedom;
     let Spectrum { samples, values, directions } = sample.principal()?;
     let top = values.first().map_or(1.0, |value| value * value / sample.freedom);
@@ -71,5 +72,5 @@ fn principal(sample: &Sample) -> Result<Vec<InputPrior>> {
             by_mode: power.mapv(|power| power * (power / top).max(1e-12).powf(exponent)),
         }
     };
-    Ok(POWERS.map(of_exponent).into())
+    low_rank::fit(sample, outputs, (POWERS.len(), &|at| Ok(of_exponent(POWERS[at]))), earlier)
 }

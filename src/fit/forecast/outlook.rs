@@ -63,7 +63,7 @@ impl Outlook {
         };
         Ok(Self {
             pairs: pairs as u64,
-            trained_on: validation.trained_on().round() as u64,
+            trained_on: validation.trained_on.round() as u64,
             intercept: pairs * blend.0.iter().map(of_member).sum::<f64>(),
             least_noise: task.settings.noise_std.map_or(proven, |std| std * std),
             baseline,

@@ -7,7 +7,8 @@
 //! ```
 
 use crate::matrix::Row;
-use ndarray::{Array1, Array2, ArrayView1, Axis, array, s};
+use crate::numerics::linalg::dot;
+use ndarray::{Array1, Array2, ArrayView1, array};
 
 /// A negative log likelihood, without its constant. Derivatives are in the `strong` variances, and last in the noise.
 pub struct Score {
@@ -103,24 +104,24 @@ impl Joint<'_> {
         noise: f64,
         (strong, weak): (Vec<usize>, Array1<f64>),
     ) -> Option<Score> {
-        let (own, noise) = (prior.select(Axis(0), &strong), noise + weak.sum());
+        let (own, noise) = (strong.iter().map(|&k| prior[k]).collect(), noise + weak.sum());
         let row = Row::from_products(self.gram, self.cross.view(), self.total, &strong, own, noise).ok()?;
-        let (count, z, covariance) = (strong.len(), &row.standardised, row.covariance());
-        let (mut gradient, mut information) =
-            (Array1::zeros(count + 1), Array2::zeros((count + 1, count + 1)));
-        gradient.slice_mut(s![..count]).assign(&(0.5 * (1.0 - z.pow2() - covariance.diag())));
-        // The derivatives sum to that in a common factor on all variances, which gives the noise's.
-        gradient[count] = 0.5 * (self.freedom - row.misfit) - gradient.sum();
-        for (k, (from, mut to)) in covariance.rows().into_iter().zip(information.rows_mut()).enumerate() {
-            ndarray::azip!((to in to.slice_mut(s![..count]), p in from, other in z) *to = -0.5 * z[k] * other * p);
-            to[count] = -to.sum();
-            to[k] += 0.5 * z[k] * z[k];
+        let (count, z, covariance) = (strong.len(), row.standardised.to_vec(), row.covariance());
+        let (mut gradient, mut information) = (vec![0.0; count + 1], vec![0.0; (count + 1) * (count + 1)]);
+        let (weights, last) = information.split_at_mut(count * (count + 1));
+        let covariance = covariance.as_slice().expect("standard layout").chunks_exact(count.max(1));
+        for (k, (from, to)) in covariance.zip(weights.chunks_exact_mut(count + 1)).enumerate() {
+            gradient[k] = 0.5 * (1.0 - z[k] * z[k] - from[k]);
+            to.iter_mut().zip(from).zip(&z).for_each(|((to, p), other)| *to = -0.5 * z[k] * other * p);
+            last[k] = 0.5 * z[k] * dot(from, &z);
+            (to[k], to[count]) = (to[k] + 0.5 * z[k] * z[k], last[k]);
         }
-        let mixed = information.column(count).to_owned();
-        information.row_mut(count).assign(&mixed);
-        information[[count, count]] = (0.5 * (row.misfit - z.dot(z)) - mixed.sum()).max(0.0);
+        // The derivatives sum to that in a common factor on all variances, which gives the noise's.
+        gradient[count] = 0.5 * (self.freedom - row.misfit) - gradient.iter().sum::<f64>();
+        last[count] = (0.5 * (row.misfit - dot(&z, &z)) - last.iter().sum::<f64>()).max(0.0);
+        let information = Array2::from_shape_vec((count + 1, count + 1), information).ok()?;
         let value = 0.5 * (self.freedom * noise.ln() + row.ln_determinant() + row.misfit);
-        Some(Score { value, gradient, information, strong, weak })
+        Some(Score { value, gradient: gradient.into(), information, strong, weak })
     }
 }
 
@@ -137,7 +138,8 @@ pub fn split(
     split_off(prior, energy, noise, freedom, (freedom as usize / 5).clamp(40, 160))
 }
 
-fn split_off(
+/// The same with at `most` so many strong ones.
+pub fn split_off(
     prior: ArrayView1<f64>,
     energy: &Array1<f64>,
     noise: f64,
@@ -145,12 +147,13 @@ fn split_off(
     most: usize,
 ) -> (Vec<usize>, Array1<f64>) {
     let mut signals = &prior * energy;
-    let mut strong: Vec<usize> = (0..signals.len()).filter(|&k| signals[k] > 0.02 * noise).collect();
+    let mut strong = Vec::with_capacity(signals.len());
+    strong.extend(signals.iter().enumerate().filter(|(_, signal)| **signal > 0.02 * noise).map(|(k, _)| k));
     if strong.len() > most {
         strong.select_nth_unstable_by(most, |&a, &b| signals[b].total_cmp(&signals[a]));
         strong.truncate(most);
         strong.sort_unstable();
     }
     strong.iter().for_each(|&k| signals[k] = 0.0);
-    (strong, signals / freedom)
+    (strong, signals * freedom.recip())
 }

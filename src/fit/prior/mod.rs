@@ -7,7 +7,7 @@ mod rows;
 mod terms;
 mod tune;
 
-pub(super) use likelihood::{Correlated, Independent, Joint, Part, split};
+pub(super) use likelihood::{Correlated, Independent, Joint, Part, split, split_off};
 pub(super) use rows::representatives;
 pub(super) use terms::{Curve, Feature, NONE, NoiseTerms, Terms, Variance};
-pub(super) use tune::{Regression, tune, tune_from};
+pub(super) use tune::{Regression, Tuned, tune};

@@ -46,16 +46,13 @@ struct Objective {
     information: Array2<f64>,
 }
 
-pub fn tune<L: Likelihood, const N: usize>(terms: &Terms, rows: &[Regression<L, N>]) -> Result<Tuned> {
-    tune_from(terms, rows, terms.start())
-}
-
-/// The same from other `parameters`, such as those of a like problem.
-pub fn tune_from<L: Likelihood, const N: usize>(
+/// It begins where the `terms` say, or else at the `earlier` parameters of a like problem.
+pub fn tune<L: Likelihood, const N: usize>(
     terms: &Terms,
     rows: &[Regression<L, N>],
-    mut parameters: Vec<f64>,
+    earlier: Option<&[f64]>,
 ) -> Result<Tuned> {
+    let mut parameters = earlier.map_or_else(|| terms.start(), Vec::from);
     let mut best = evaluate(terms, rows, &parameters)
         .ok_or_else(|| Error::Numerical("its likelihood cannot be computed in double precision".into()))?;
     let mut reach = LONGEST_STEP;
@@ -96,10 +93,14 @@ impl Objective {
         let mut top = 0;
         for (row, (score, noise)) in rows.iter().zip(scores) {
             let (own, last) = (top..top + score.gradient.len(), score.strong.len());
+            let (gradient, width) =
+                (self.gradient.as_slice_mut().expect("standard layout"), parameters.len());
+            let lines = &mut slopes.as_slice_mut().expect("standard layout")[top * width..];
             let mut add = |at: usize, features: &[Feature], share: f64| {
+                let (line, own) = (&mut lines[at * width..][..width], row.weight * score.gradient[at]);
                 for &(parameter, factor) in features {
-                    slopes[[top + at, parameter]] += share * factor;
-                    self.gradient[parameter] += row.weight * score.gradient[at] * share * factor;
+                    line[parameter] += share * factor;
+                    gradient[parameter] += own * share * factor;
                 }
             };
             score.strong.iter().enumerate().for_each(|(at, &k)| add(at, &row.prior[k].features, 1.0));
@@ -247,7 +248,7 @@ mod tests {
             noise: noise_parts,
             likelihood: Independent(parts.into()),
         };
-        let found = tune(&terms, &[row]).unwrap().parameters;
+        let found = tune(&terms, &[row], None).unwrap().parameters;
         // It may stop one unit of log likelihood short, where each logarithm has the information count / 2.
         let short = (4.0 * TOLERANCE / count).sqrt();
         assert!(

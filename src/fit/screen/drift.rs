@@ -7,6 +7,7 @@ use crate::fit::task::Task;
 use crate::fit::{Basis, Structure};
 use crate::numerics::optimise::minimise_scalar;
 use ndarray::Array2;
+use std::cell::OnceCell;
 
 /// A correlation from row to row below this flatters no held-out error much.
 const SLIGHT: f64 = 0.3;
@@ -53,18 +54,20 @@ impl Task<'_> {
         if self.settings.noise_std.is_some() {
             return 0.0;
         }
-        let outputs = self.first_outputs(rows);
+        let (outputs, first) = (self.first_outputs(rows), OnceCell::new());
         let surprise = |ln_own: f64| {
             let dependence = dependence(-ln_own.exp_m1());
             let centred = self.centred(rows, &outputs, dependence);
-            let fitted = self.sample(&centred, true, 1.0).fit(Structure::Separable, Basis::Principal);
+            let fitted =
+                self.sample(&centred, true, 1.0).fit(Structure::Separable, Basis::Principal, first.get());
             let ln_determinant =
                 dependence.whiten(rows, &mut Array2::zeros((rows.len(), 0))) + centred.weight.ln();
             fitted.map_or(f64::INFINITY, |fitted| {
+                first.get_or_init(|| fitted.tuning);
                 0.5 * outputs.ncols() as f64 * ln_determinant - fitted.ln_evidence
             })
         };
-        if surprise((1.0 - SLIGHT).ln()) >= surprise(0.0) {
+        if surprise(0.0) <= surprise((1.0 - SLIGHT).ln()) {
             return 0.0;
         }
         // The search is in a root, to resolve both a mild correlation and that of copies that differ by rounding.

@@ -4,12 +4,9 @@ use super::task::Task;
 use super::validation::Validation;
 use super::{Excitation, SeriesModel, Spike};
 use crate::fit::Assessment;
+use crate::fit::family::causal::are_alike;
 use crate::fit::family::causal::{BASES, Trained};
-use crate::numerics::linalg::dot;
 use serde::Serialize;
-
-/// Two inputs with a correlation above this cannot be told apart at any usual noise.
-const ALIKE: f64 = 0.9999;
 
 /// One candidate's result.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -103,10 +100,7 @@ impl SeriesAssessment {
             part.iter().filter(|residual| residual.abs() <= half_width).count()
         });
         let (values, name) = (&task.inputs.values, |at: usize| task.sources[at].name.clone());
-        let is_alike = |&[a, b]: &[usize; 2]| {
-            dot(&values[a], &values[b]).abs()
-                > ALIKE * (dot(&values[a], &values[a]) * dot(&values[b], &values[b])).sqrt()
-        };
+        let is_alike = |&[a, b]: &[usize; 2]| are_alike(&values[a], &values[b]);
         let pairs = (0..values.len()).flat_map(|later| (0..later).map(move |earlier| [earlier, later]));
         let ((span, simulated), source) = (&validation.example, &model.output);
         Self {

@@ -4,10 +4,10 @@ use super::source::Completed;
 use crate::Result;
 use crate::fit::family::causal::{Trained, impulse, train};
 use crate::fit::validation::folds::STRETCHES;
-use crate::fit::validation::weights::{Products, inner_products};
+use crate::fit::validation::weights::{Products, batches, inner_products};
 use crate::numerics::linalg::dot;
 use crate::numerics::{Progress, median};
-use ndarray::{Array1, Array2, Array3, Axis, s};
+use ndarray::{Array1, Array2, Array3, NewAxis, s};
 use std::ops::Range;
 
 /// Candidates are compared by so many lags of their responses.
@@ -91,26 +91,34 @@ impl Validation {
         };
         let errors = Vec::from_iter((0..last.fits.len()).map(error_of));
 
-        // A search for poles may go astray on all values and not in the trials. Then it fits its own values worse than
-        // they fit unseen ones.
-        let ratio = |at: usize| {
-            Some((at, last.fits[at].as_ref().ok()?.residuals.variance * values / errors[at].as_ref().ok()?))
+        // A search for poles may go astray in one fit and not in the others. Then it fits its own values worse than they
+        // fit unseen ones.
+        let usable = |skipped: Option<usize>, trained: &Trained| {
+            let others = || (0..).zip(&misses).filter(|(part, _)| Some(*part) != skipped).map(|(_, own)| own);
+            let ratio = |at: usize| {
+                let unseen = others().map(|own| own.row(at).pow2().sum()).sum::<f64>();
+                let values = others().map(|own| own.ncols() as f64).sum::<f64>();
+                Some((at, trained.fits[at].as_ref().ok()?.residuals.variance * values / unseen))
+            };
+            let ratios = Vec::from_iter((0..errors.len()).filter(|&at| errors[at].is_ok()).filter_map(ratio));
+            let most = 2.0 * median(ratios.iter().map(|own| own.1).collect()).max(1.0);
+            Vec::from_iter(ratios.iter().filter(|own| own.1 <= most || own.1.is_nan()).map(|own| own.0))
         };
-        let ratios = Vec::from_iter((0..errors.len()).filter_map(ratio));
-        let most = 2.0 * median(ratios.iter().map(|own| own.1).collect()).max(1.0);
-        let usable =
-            Vec::from_iter(ratios.iter().filter(|own| own.1 <= most || own.1.is_nan()).map(|own| own.0));
 
         let independent = values * last.likeliest().1.residuals.independence;
-        let products = Products::new(
-            misses.iter().map(|own| own.clone().insert_axis(Axis(2))),
-            independent,
-            operators(last),
-        );
+        let of_part = |own: &Array2<f64>| {
+            batches((own.nrows(), own.ncols(), 1), |at, steps| {
+                Some(own.slice(s![at, steps, NewAxis]).to_owned())
+            })
+        };
+        let products = Products::new(misses.iter().map(of_part).collect(), independent, operators(last));
         let is_blind = is_designed || !parts.iter().any(|(trial, _)| trial.trained.depends);
         let weights_without = |skipped: Option<usize>, trained: &Trained| match is_blind {
             true => Array1::from(impulse(errors.len(), trained.likeliest().0)),
-            false => hedged(products.weigh(&vec![false; errors.len()], &usable, skipped), &usable, &errors),
+            false => {
+                let usable = usable(skipped, trained);
+                hedged(products.weigh(&vec![false; errors.len()], &usable, skipped), &usable, &errors)
+            }
         };
         let blended = |at: usize| -weights_without(Some(at), &parts[at].0.trained).dot(&misses[at]);
         let baseline = parts

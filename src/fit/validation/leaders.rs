@@ -17,14 +17,15 @@ fn leader(task: &Task, validation: &Validation, wanted: impl Fn(usize) -> bool) 
     candidates.filter_map(error).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)
 }
 
+/// Whether it is diagonal, with gains that have a unit. Between waves of rescaled points they have none.
+pub(super) fn has_gains(Candidate { structure, basis, rescaled }: Candidate) -> bool {
+    structure == Structure::Diagonal && (!rescaled || basis == Basis::Grid)
+}
+
 /// The diagonal candidate that describes the model, if one does. It must explain clearly more than nothing, and nearly
 /// all that the blend explains: a small share of a large noise may be the whole operator.
 pub(in crate::fit) fn diagonal(task: &Task, validation: &Validation) -> Option<usize> {
-    let is_diagonal = |at: usize| {
-        let Candidate { structure, basis, rescaled } = task.candidates[at];
-        // Between waves of rescaled points, a gain has no unit.
-        structure == Structure::Diagonal && (!rescaled || basis == Basis::Grid)
-    };
+    let is_diagonal = |at: usize| has_gains(task.candidates[at]);
     if !task.domain().is_single() {
         return None;
     }

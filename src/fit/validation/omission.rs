@@ -25,7 +25,7 @@ pub(super) fn errors(task: &Task, fold: &Fold, ensemble: &Ensemble, samples: &[S
     let candidate = whole.member.candidate;
     let without = |points| {
         let sample = samples[usize::from(candidate.rescaled)].without(points);
-        Trained::new(candidate, &sample, task).map_or(f64::NAN, |fit| error(&fit))
+        Trained::new(candidate, &sample, task, None).map_or(f64::NAN, |fit| error(&fit))
     };
     channels.into_par_iter().map(without).chain([error(whole)]).collect::<Vec<_>>().into()
 }

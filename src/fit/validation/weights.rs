@@ -6,6 +6,7 @@ use crate::numerics::linalg::product;
 use crate::numerics::optimise::minimise_on_simplex;
 use crate::numerics::{normals, stream};
 use ndarray::{Array1, Array2, Array3, ArrayView3, Axis};
+use std::ops::Range;
 
 /// A smaller weight is not worth a member.
 const LEAST_WEIGHT: f64 = 0.01;
@@ -56,13 +57,37 @@ pub(in crate::fit) fn operators(responses: &Array3<f64>, points: &[usize]) -> Ar
     inner_products(responses.select(Axis(2), points).view()) / (PROBES * points.len()) as f64
 }
 
+/// The inner products of the candidates in each batch of a part with so many candidates, pairs and points. `residuals` gives
+/// a candidate's for some of the pairs, if it has any.
+pub(in crate::fit) fn batches(
+    (candidates, pairs, points): (usize, usize, usize),
+    residuals: impl Fn(usize, Range<usize>) -> Option<Array2<f64>>,
+) -> Vec<Array2<f64>> {
+    let size = pairs.div_ceil(BATCHES);
+    let of_batch = |first: usize| {
+        let rows = first..pairs.min(first + size);
+        let mut all = Array3::zeros((candidates, rows.len(), points));
+        for (at, mut own) in all.outer_iter_mut().enumerate() {
+            residuals(at, rows.clone()).iter().for_each(|residuals| own.assign(residuals));
+        }
+        inner_products(all.view())
+    };
+    (0..pairs).step_by(size).map(of_batch).collect()
+}
+
 impl Products {
-    /// Each part has the axes candidate, pair and point, and they hold so many `values` in all.
-    pub fn new(parts: impl Iterator<Item = Array3<f64>>, values: f64, operators: Array2<f64>) -> Self {
-        let of_part = |part: Array3<f64>| {
-            part.axis_chunks_iter(Axis(1), part.dim().1.div_ceil(BATCHES)).map(inner_products).collect()
-        };
-        Self { residuals: parts.map(of_part).collect(), operators, values: values.max(1.0) }
+    /// From the [`batches`] of each part, which hold so many `values` in all.
+    pub fn new(residuals: Vec<Vec<Array2<f64>>>, values: f64, operators: Array2<f64>) -> Self {
+        Self { residuals, operators, values: values.max(1.0) }
+    }
+
+    /// Those of the `usable` candidates that get weight.
+    pub fn contenders(&self, usable: &[usize]) -> Vec<usize> {
+        if usable.is_empty() {
+            return Vec::new();
+        }
+        let weights = self.weigh(&vec![false; self.operators.nrows()], usable, None);
+        Vec::from_iter(usable.iter().copied().filter(|&at| weights[at] > 0.0))
     }
 
     /// The weights, on the `usable` candidates, whose blend has the least squared residuals on all parts but `skipped`.

@@ -7,7 +7,7 @@ mod points;
 mod waves;
 
 use super::blocks::{self, Channel, Sorted};
-use super::{Bases, Family, Fitted, Offer, are_curves, are_functions};
+use super::{Bases, Earlier, Family, Fitted, Offer, are_curves, are_functions};
 use crate::Result;
 use crate::fit::Basis;
 use crate::fit::prior::{Curve, Terms};
@@ -38,21 +38,21 @@ fn offer(basis: Basis, domains @ [inputs, outputs]: [&Domain; 2]) -> Offer {
     }
 }
 
-fn fit(sample: &Sample, basis: Basis, bases @ [from, to]: &Bases) -> Result<Fitted> {
+fn fit(sample: &Sample, basis: Basis, bases @ [from, to]: &Bases, earlier: Earlier) -> Result<Fitted> {
     let sorted = &Sorted::new(sample, bases);
     match (are_curves([&from.domain, &to.domain]), basis == Basis::Grid) {
-        (true, true) => {
-            blocks::fit(sample, bases, sorted, |terms, own| curves::OfPoints::new(terms, &own, sorted))
-        }
-        (true, false) => {
-            blocks::fit(sample, bases, sorted, |terms, own| curves::OfWaves::new(terms, &own, to, sorted))
-        }
-        (false, true) => {
-            blocks::fit(sample, bases, sorted, |terms, own| points::OfPoints::new(terms, &own, to, sorted))
-        }
-        (false, false) => {
-            blocks::fit(sample, bases, sorted, |terms, own| waves::OfWaves::new(terms, &own, to, sorted))
-        }
+        (true, true) => blocks::fit(sample, bases, sorted, earlier, |terms, own| {
+            curves::OfPoints::new(terms, &own, sorted)
+        }),
+        (true, false) => blocks::fit(sample, bases, sorted, earlier, |terms, own| {
+            curves::OfWaves::new(terms, &own, to, sorted)
+        }),
+        (false, true) => blocks::fit(sample, bases, sorted, earlier, |terms, own| {
+            points::OfPoints::new(terms, &own, to, sorted)
+        }),
+        (false, false) => blocks::fit(sample, bases, sorted, earlier, |terms, own| {
+            waves::OfWaves::new(terms, &own, to, sorted)
+        }),
     }
 }
 

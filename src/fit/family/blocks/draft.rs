@@ -35,8 +35,8 @@ impl Draft {
         Self { rows: rows.into(), columns: columns.into(), prior, noise, signals }
     }
 
-    /// The same with only the columns that are active in some row.
-    pub fn pruned(self, sorted: &Sorted) -> Self {
+    /// Whether each column is active in some row.
+    pub fn active(&self, sorted: &Sorted) -> Vec<bool> {
         let mut is_active = vec![false; self.columns.len()];
         for (prior, noise) in self.prior.rows().into_iter().zip(&self.noise) {
             let large = LARGE * prior.fold(0.0, |most: f64, &own| most.max(own));
@@ -44,7 +44,12 @@ impl Draft {
                 *is_active |= prior * sorted.energy[k] > FAINT * noise || prior > large;
             }
         }
-        let kept = Vec::from_iter((0..is_active.len()).filter(|&at| is_active[at]));
+        is_active
+    }
+
+    /// The same with only those columns.
+    pub fn pruned(self, sorted: &Sorted) -> Self {
+        let kept = Vec::from_iter((0..).zip(self.active(sorted)).filter(|own| own.1).map(|own| own.0));
         Self {
             columns: kept.iter().map(|&at| self.columns[at]).collect(),
             prior: gathered(&self.prior, &kept),

@@ -2,20 +2,18 @@
 
 use super::channels::Channels;
 use super::draft::Draft;
-use super::layout::{LEAST_REACH, layout};
-use super::{Blocks, Channel, Entries, kin};
+use super::layout::layout;
+use super::{Blocks, Channel, Entries, active, kin};
 use crate::Result;
-use crate::fit::family::{Bases, Fitted, are_curves, unit_gain};
+use crate::fit::family::{Bases, Earlier, Fitted, are_curves, parameters, unit_gain};
 use crate::fit::prior::{Joint, NoiseTerms, Regression, Terms, Variance, representatives, tune};
 use crate::fit::sample::Sample;
 use crate::model::{Modes, Sign};
-use crate::numerics::linalg::{Cholesky, energies, gathered, product, triangularise};
+use crate::numerics::linalg::{Cholesky, energies, gathered, product, reordered, triangularise};
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use std::sync::Arc;
 
-/// Rows are quiet if their variance is under this many times their noise's.
-const QUIET: f64 = 1.25;
 /// The prior is tuned on this many rows, and on half as many where all rows are alike, as on the grid. Fields have twice
 /// the parameters, and get twice the rows.
 const TUNED_ROWS: usize = 24;
@@ -30,8 +28,8 @@ pub struct Sorted {
 
 impl Sorted {
     pub(in crate::fit::family) fn new(sample: &Sample, [from, to]: &Bases) -> Self {
-        let inputs = gathered(&from.coefficients(&sample.inputs), &from.order);
-        let outputs = gathered(&to.coefficients(&sample.outputs), &to.order);
+        let inputs = reordered(from.coefficients(&sample.inputs), &from.order);
+        let outputs = reordered(to.coefficients(&sample.outputs), &to.order);
         Self { energy: energies(&inputs), totals: energies(&outputs), inputs, outputs }
     }
 }
@@ -41,6 +39,7 @@ pub(in crate::fit::family) fn fit<E: Entries<N>, const N: usize>(
     sample: &Sample,
     bases @ [from, to]: &Bases,
     sorted: &Sorted,
+    earlier: Earlier,
     entries: impl Fn(&mut Terms, Channel) -> E,
 ) -> Result<Fitted> {
     let mut terms = Terms::default();
@@ -92,23 +91,22 @@ pub(in crate::fit::family) fn fit<E: Entries<N>, const N: usize>(
             });
         }
     }
-    let tuned = tune(&terms, &regressions)?;
+    let tuned = tune(&terms, &regressions, parameters(earlier))?;
     let (parameters, noise) = (&tuned.parameters, noise.at(&tuned.parameters));
 
-    let prior_of = |(rows, columns): &(Vec<usize>, Vec<usize>)| {
-        // Most modes of a fine field hold little but noise, and only their largest entries could show.
-        let is_quiet = are_fields
-            && rows.iter().map(|&j| colour[to.order[j]] / noise[to.order[j]]).sum::<f64>()
-                < QUIET * rows.len() as f64;
-        let columns = &if is_quiet { entries.columns(rows, LEAST_REACH as f64) } else { columns.clone() };
+    let draft = |rows: &[usize], columns: &[usize]| {
         let variance = |(j, k): (usize, usize)| entries.variance(rows[j], columns[k]).at(parameters);
         let variances = fixed(rows, columns)?
             .unwrap_or_else(|| Array2::from_shape_fn((rows.len(), columns.len()), variance));
-        let noise = rows.iter().map(|&j| noise[to.order[j]]).collect();
-        let draft = Draft::new(sorted, rows, columns, variances, noise);
-        Ok(if are_fields { draft.pruned(sorted) } else { draft })
+        Ok(Draft::new(sorted, rows, columns, variances, rows.iter().map(|&j| noise[to.order[j]]).collect()))
     };
-    let mut drafts = layout.par_iter().map(prior_of).collect::<Result<Vec<_>>>()?;
+    let loudness = Array1::from_iter(to.order.iter().map(|&mode| colour[mode] / noise[mode]));
+    let drafts_of = |(rows, columns): &(Vec<usize>, Vec<usize>)| match sample.prior {
+        Some(_) => Ok(vec![draft(rows, columns)?]),
+        None => active::drafts(rows, columns, &entries, &loudness, are_fields, sorted, draft),
+    };
+    let drafts = layout.par_iter().map(drafts_of).collect::<Result<Vec<_>>>()?;
+    let mut drafts = Vec::from_iter(drafts.into_iter().flatten());
     drafts.retain(|draft| !draft.columns.is_empty());
     let mut informed = vec![Vec::new(); to.modes()];
     if are_fields && !to.is_grid() {
@@ -131,18 +129,22 @@ pub(in crate::fit::family) fn fit<E: Entries<N>, const N: usize>(
         blocks.push(block);
     }
     // A row's ln det C, less that for its expected variance alone, changes slowly with the row. So the tuned rows stand
-    // for all.
+    // for all. They cost as much as the posterior, and are left out where nobody asks for the likelihood.
     let simple = expected.ln() * sample.freedom;
     let (mut surprise, share) =
         (simple.sum(), to.modes() as f64 / chosen.iter().map(|(_, count)| count).sum::<f64>());
-    for (row, (mode, count, inputs)) in regressions.iter().zip(counts) {
+    for (row, (mode, count, inputs)) in regressions.iter().zip(counts).filter(|_| sample.is_ranked) {
         let own = ln_determinant(inputs.view(), &(row.variances(parameters).0 / noise[mode]))?;
         surprise += share * count * (own + sample.freedom * noise[mode].ln() - simple[mode]);
     }
     let design = gathered(&sorted.inputs, &input_ranks);
     let design = if design.nrows() > design.ncols() { triangularise(design.view()) } else { design };
     let posterior = Arc::new(Blocks { blocks, noise, design, freedom: sample.freedom });
-    Ok(Fitted { posterior, ln_evidence: -0.5 * (surprise + misfits.sum()) - tuned.price })
+    Ok(Fitted {
+        posterior,
+        ln_evidence: -0.5 * (surprise + misfits.sum()) - tuned.price,
+        tuning: tuned.into(),
+    })
 }
 
 /// ln det(I + X diag(`ratios`) Xᵀ), from the smaller of the two forms that have it.

@@ -1,11 +1,13 @@
 //! The posterior (4.3) under any prior, on blocks of neighbouring modes, so that no large operator is ever dense.
 
+mod active;
 mod channels;
 mod draft;
 mod fit;
 mod kin;
 mod layout;
 mod solve;
+mod variances;
 
 pub(super) use channels::{Channel, Entries};
 pub(super) use fit::{Sorted, fit};
@@ -14,9 +16,9 @@ pub(super) use layout::{around, entries};
 
 use super::{Bases, CURVE_MODES, Posterior, Signals, are_curves};
 use crate::Result;
-use crate::fit::prior::{representatives, split};
-use crate::matrix::{Row, Spectrum};
-use crate::numerics::linalg::{energies, gathered, product};
+use crate::fit::prior::representatives;
+use crate::matrix::Spectrum;
+use crate::numerics::linalg::{energies, gathered, product, standard, transposed};
 use crate::store::{ANY, Loaded, POSITIVE, Reader, Store};
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 use rayon::prelude::*;
@@ -70,52 +72,21 @@ pub(super) fn load(reader: &Reader, [inputs, outputs]: &Bases) -> Loaded<Arc<dyn
 }
 
 impl Blocks {
-    /// Puts each block's `values`, which it gets from its own columns of `inputs`, in its output modes.
-    fn assemble<E>(
+    /// Puts each block's `values`, which it gets from its own modes of the `inputs`, in its output modes. There each mode is a row.
+    fn assemble<E: Send>(
         &self,
         inputs: &Array2<f64>,
-        values: impl Fn(&Block, Array2<f64>) -> Result<Array2<f64>, E>,
+        values: impl Fn(&Block, Array2<f64>) -> Result<Array2<f64>, E> + Sync,
     ) -> Result<Array2<f64>, E> {
-        let mut all = Array2::zeros((inputs.nrows(), self.noise.len()));
-        for block in &self.blocks {
-            let own = values(block, gathered(inputs, &block.inputs))?;
-            for (from, mut to) in own.rows().into_iter().zip(all.rows_mut()) {
-                block.outputs.iter().zip(from).for_each(|(&mode, value)| to[mode] = *value);
-            }
+        let by_mode = transposed(inputs);
+        let of_block = |block: &Block| values(block, by_mode.select(Axis(0), &block.inputs));
+        let parts = self.blocks.par_iter().map(of_block).collect::<Result<Vec<_>, E>>()?;
+        drop(by_mode);
+        let mut all = Array2::zeros((self.noise.len(), inputs.nrows()));
+        for (block, own) in self.blocks.iter().zip(parts) {
+            block.outputs.iter().zip(own.rows()).for_each(|(&mode, own)| all.row_mut(mode).assign(&own));
         }
-        Ok(all)
-    }
-
-    /// Each row's strongest modes are treated jointly, and the others one by one.
-    fn block_variances(&self, block: &Block, inputs: Array2<f64>) -> Array2<f64> {
-        let (design, by_mode) =
-            (gathered(&self.design, &block.inputs), inputs.t().as_standard_layout().into_owned());
-        let (gram, mut weak) = (product(design.t(), design.view()), block.prior.clone());
-        let (energy, nothing) = (gram.diag().to_owned(), Array1::zeros(block.inputs.len()));
-        let mut variances = Array2::zeros((block.outputs.len(), inputs.nrows()));
-        let rows = variances.outer_iter_mut().into_par_iter().zip(weak.outer_iter_mut()).zip(&block.outputs);
-        rows.for_each(|((mut variances, mut weak), &mode)| {
-            let (strong, added) = split(weak.view(), &energy, self.noise[mode], self.freedom);
-            let (prior, noise) = (weak.select(Axis(0), &strong), self.noise[mode] + added.sum());
-            if !strong.is_empty() {
-                let row = Row::from_products(&gram, nothing.view(), 0.0, &strong, prior.clone(), noise)
-                    .unwrap_or_else(|_| {
-                        Row::exact(
-                            gathered(&design, &strong).view(),
-                            Array1::zeros(design.nrows()).view(),
-                            prior.view(),
-                            noise,
-                        )
-                    });
-                let own = Array2::from_shape_fn((strong.len(), inputs.nrows()), |(k, row)| {
-                    by_mode[[strong[k], row]]
-                });
-                variances.assign(&row.prediction_variances(own.t()));
-            }
-            weak.zip_mut_with(&energy, |prior, energy| *prior /= 1.0 + *prior * energy / noise);
-            strong.iter().for_each(|&k| weak[k] = 0.0);
-        });
-        (variances + product(weak.view(), by_mode.pow2().view())).reversed_axes()
+        Ok(transposed(&all))
     }
 
     /// Neighbouring points of an input are far from independent. These are the eigenvalues of their covariance, pooled
@@ -142,14 +113,24 @@ impl Blocks {
 
 impl Posterior for Blocks {
     fn respond(&self, _: &Bases, inputs: &Array2<f64>) -> Array2<f64> {
-        let Ok(all) =
-            self.assemble::<Infallible>(inputs, |block, inputs| Ok(product(inputs.view(), block.mean.t())));
+        let Ok(all) = self
+            .assemble::<Infallible>(inputs, |block, inputs| Ok(product(block.mean.view(), inputs.view())));
         all
     }
 
     fn variances(&self, _: &Bases, inputs: &Array2<f64>) -> Array2<f64> {
-        let Ok(all) =
-            self.assemble::<Infallible>(inputs, |block, inputs| Ok(self.block_variances(block, inputs)));
+        let Ok(all) = self.assemble::<Infallible>(inputs, |block, by_mode| {
+            let (design, noise) =
+                (gathered(&self.design, &block.inputs), self.noise.select(Axis(0), &block.outputs));
+            Ok(variances::of(
+                &design,
+                self.freedom,
+                &block.prior,
+                &noise,
+                standard(by_mode),
+                variances::SHARING,
+            ))
+        });
         all
     }
 
@@ -162,13 +143,13 @@ impl Posterior for Blocks {
             let (outputs, noise) =
                 (gathered(outputs, &block.outputs), self.noise.select(Axis(0), &block.outputs));
             let mean = solve::mean(
-                [inputs.view(), outputs.view()],
+                [inputs.t(), outputs.view()],
                 &block.prior,
                 &noise,
                 self.freedom,
                 is_local(bases),
             )?;
-            Ok(product(inputs.view(), mean.t()))
+            Ok(product(mean.view(), inputs.view()))
         })
     }
 

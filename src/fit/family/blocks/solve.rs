@@ -1,7 +1,7 @@
 //! The posterior mean of one block.
 
 use crate::Result;
-use crate::fit::prior::split;
+use crate::fit::prior::{split, split_off};
 use crate::matrix::{Posterior, Row, Statistics};
 use crate::numerics::linalg::{gathered, product};
 use ndarray::{Array1, Array2, ArrayView2, Axis};
@@ -28,22 +28,21 @@ pub(super) fn mean(
     let (gram, crosses) = (product(x.t(), x), product(y.t(), x));
     let (energy, mut mean, mut others) = (gram.diag().to_owned(), Array2::zeros(prior.dim()), Vec::new());
     for (j, prior) in prior.rows().into_iter().enumerate() {
-        let (strong, weak) = split(prior, &energy, noise[j], freedom);
-        let is_slight =
-            is_local || weak.sum() <= 0.5 * noise[j] * ((strong.len() + 10) as f64 / freedom).min(1.0);
-        let row = || {
-            Row::from_products(
-                &gram,
-                crosses.row(j),
-                0.0,
-                &strong,
-                prior.select(Axis(0), &strong),
-                noise[j] + weak.sum(),
-            )
+        let is_slight = |(strong, weak): &(Vec<usize>, Array1<f64>)| {
+            is_local || weak.sum() <= 0.5 * noise[j] * ((strong.len() + 10) as f64 / freedom).min(1.0)
         };
-        match is_slight.then(row) {
-            Some(Ok(row)) => strong.iter().zip(row.mean()).for_each(|(&k, value)| mean[[j, k]] = value),
-            _ => others.push(j),
+        // On more modes than this, the exact mean by the dual form costs less.
+        let wider =
+            || Some(split_off(prior, &energy, noise[j], freedom, 3 * x.nrows() / 2)).filter(is_slight);
+        let solved = |(strong, weak): (Vec<usize>, Array1<f64>)| {
+            let own = strong.iter().map(|&k| prior[k]).collect();
+            let row = Row::from_products(&gram, crosses.row(j), 0.0, &strong, own, noise[j] + weak.sum());
+            Some(strong.into_iter().zip(row.ok()?.mean()))
+        };
+        match Some(split(prior, &energy, noise[j], freedom)).filter(is_slight).or_else(wider).and_then(solved)
+        {
+            Some(values) => values.for_each(|(k, value)| mean[[j, k]] = value),
+            None => others.push(j),
         }
     }
     if !others.is_empty() {

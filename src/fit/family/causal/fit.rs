@@ -5,7 +5,7 @@ use super::prior::Prior;
 use super::problem::{Marginal, Problem, Sums};
 use crate::Result;
 use crate::fit::noise::colour::Colour;
-use crate::fit::prior::{Correlated, Joint, Regression, Variance, tune_from};
+use crate::fit::prior::{Correlated, Joint, Regression, Variance, tune};
 use crate::matrix::Row;
 use crate::numerics::linalg::{gathered, product, svd};
 use crate::numerics::{normals, stream};
@@ -106,7 +106,7 @@ impl Prior {
                 noise,
                 likelihood: Correlated(joint),
             }];
-            let tuned = tune_from(&self.terms, &rows, parameters)?;
+            let tuned = tune(&self.terms, &rows, Some(&parameters))?;
             let noise = rows[0].variances(&tuned.parameters).1.iter().sum::<f64>();
             Ok::<_, crate::Error>((tuned, noise, marginal))
         };

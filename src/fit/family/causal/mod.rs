@@ -14,7 +14,7 @@ mod waves;
 
 pub(in crate::fit) use fit::Fitted;
 pub(in crate::fit) use member::Causal;
-pub(in crate::fit) use record::Record;
+pub(in crate::fit) use record::{Record, are_alike};
 pub(in crate::fit) use waves::impulse;
 
 use crate::Result;

@@ -46,7 +46,12 @@ impl Prior {
         let (mut terms, mut weights, driven) =
             (Terms::default(), Vec::new(), waves.poles().len() - WARM_UPS.len());
         let noise = terms.value(0.1f64.ln(), Terms::FREE);
-        for _ in &problem.drives {
+        for twin in &problem.twins {
+            // With terms of its own, tuning would give the response to one of two like inputs, and be sure of it.
+            if let Some(twin) = twin {
+                weights.extend_from_within(twin * waves.width()..(twin + 1) * waves.width());
+                continue;
+            }
             let level = [(terms.value(START, Terms::FREE), 1.0)];
             let smooth = (shape == Shape::Smooth)
                 .then(|| terms.curve((-problem.memory.ln(), PI.ln()), 0.7, 0.7, 6.0, |_| 0.0));

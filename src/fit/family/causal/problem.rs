@@ -38,6 +38,8 @@ pub(super) struct Problem {
     pub timing: Timing,
     /// The inputs as they reach the waves.
     pub drives: Vec<Vec<f64>>,
+    /// Those of [`Record::twins`].
+    pub twins: Vec<Option<usize>>,
     /// The input through which the starting states act.
     kicks: Vec<f64>,
     pub output: Vec<f64>,
@@ -67,6 +69,7 @@ impl Problem {
             span,
             memory: (span / if timing.rests { 4.0 } else { 16.0 }).max(4.0),
             drives: record.inputs.iter().enumerate().map(of_input).collect(),
+            twins: record.twins(),
             kicks: runs().flat_map(|run| impulse(run.len(), timing.lead)).collect(),
             runs: runs().map(trimmed).collect(),
             count: output.iter().filter(|value| !value.is_nan()).count() as f64,

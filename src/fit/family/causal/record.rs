@@ -1,5 +1,6 @@
 //! What a causal response is learnt from.
 
+use crate::numerics::linalg::dot;
 use std::ops::Range;
 
 /// Waves, delays and orders are chosen on this many measured values at most. More would hardly change the choice.
@@ -24,6 +25,12 @@ impl<'a> Record<'a> {
         Self { inputs, output, runs: runs.into(), span: runs.iter().map(spanned).sum() }
     }
 
+    /// For each input, an earlier one that begins like it, if there is any.
+    pub(super) fn twins(&self) -> Vec<Option<usize>> {
+        let start = |at: usize| &self.inputs[at][..self.inputs[at].len().min(SEARCHED)];
+        (0..self.inputs.len()).map(|at| (0..at).find(|&other| are_alike(start(at), start(other)))).collect()
+    }
+
     /// The beginning of a long record, if each signal has a fair share of its variance there. It keeps the span of the whole.
     pub(super) fn excerpt(&self) -> Option<Self> {
         let mut measured = (0..self.output.len()).filter(|&step| !self.output[step].is_nan());
@@ -39,4 +46,9 @@ impl<'a> Record<'a> {
             ..*self
         })
     }
+}
+
+/// Whether two centred inputs are so nearly proportional that no usual noise lets them be told apart.
+pub(in crate::fit) fn are_alike(a: &[f64], b: &[f64]) -> bool {
+    dot(a, b).abs() > 0.9999 * (dot(a, a) * dot(b, b)).sqrt()
 }

@@ -6,8 +6,8 @@
 mod several;
 
 use super::{
-    Bases, CURVE_MODES, Family, Fitted, Offer, POINT_REACH, Posterior, Signals, are_functions, blocks,
-    relative_logarithms, unit_gain, vectors,
+    Bases, CURVE_MODES, Earlier, Family, Fitted, Offer, POINT_REACH, Posterior, Signals, are_functions,
+    blocks, parameters, relative_logarithms, unit_gain, vectors,
 };
 use crate::fit::Basis;
 use crate::fit::prior::{Independent, NoiseTerms, Part, Regression, Terms, Variance, representatives, tune};
@@ -116,9 +116,9 @@ fn statistics(links: &[Link], inputs: &Array2<f64>, outputs: &Array2<f64>) -> [d
     [real, imaginary]
 }
 
-fn fit(sample: &Sample, _: Basis, bases: &Bases) -> Result<Fitted> {
+fn fit(sample: &Sample, _: Basis, bases: &Bases, earlier: Earlier) -> Result<Fitted> {
     if !bases[0].domain.is_single() {
-        return several::fit(sample, bases);
+        return several::fit(sample, bases, earlier);
     }
     let (links, modes, freedom) = (links(bases), &bases[1], sample.freedom);
     let outputs = modes.coefficients(&sample.outputs);
@@ -177,6 +177,7 @@ fn fit(sample: &Sample, _: Basis, bases: &Bases) -> Result<Fitted> {
     let tuned = tune(
         &terms,
         &representatives(modes, &totals, TUNED_MODES).into_iter().map(regression).collect::<Vec<_>>(),
+        parameters(earlier),
     )?;
 
     let mut prior = Array1::from_shape_fn(modes.modes(), |mode| variance(mode).at(&tuned.parameters));
@@ -192,7 +193,11 @@ fn fit(sample: &Sample, _: Basis, bases: &Bases) -> Result<Fitted> {
     }
     let of_mode = |mode: usize| Independent::ln_evidence(data(mode), prior[mode], noise[mode]);
     let ln_evidence = (0..modes.modes()).map(of_mode).sum::<f64>() - tuned.price;
-    Ok(Fitted { posterior: Arc::new(Gains::new(&statistics, prior, noise, power)?), ln_evidence })
+    Ok(Fitted {
+        posterior: Arc::new(Gains::new(&statistics, prior, noise, power)?),
+        ln_evidence,
+        tuning: tuned.into(),
+    })
 }
 
 fn load(reader: &Reader, bases @ [inputs, outputs]: &Bases) -> Loaded<Arc<dyn Posterior>> {

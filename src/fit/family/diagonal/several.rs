@@ -3,7 +3,7 @@
 use super::links;
 use crate::Result;
 use crate::fit::family::blocks::{self, Channel, Entries, Sorted};
-use crate::fit::family::{Bases, Fitted, POINT_REACH, relative_logarithms};
+use crate::fit::family::{Bases, Earlier, Fitted, POINT_REACH, relative_logarithms};
 use crate::fit::prior::{Feature, Terms, Variance};
 use crate::fit::sample::Sample;
 use crate::space::Expansion;
@@ -15,9 +15,11 @@ const HEIGHT: usize = 32;
 /// For each row, its columns and the terms of their variance.
 struct Linked(Vec<(Vec<usize>, [Feature; 3])>);
 
-pub(super) fn fit(sample: &Sample, bases: &Bases) -> Result<Fitted> {
+pub(super) fn fit(sample: &Sample, bases: &Bases, earlier: Earlier) -> Result<Fitted> {
     let sorted = Sorted::new(sample, bases);
-    blocks::fit(sample, bases, &sorted, |terms, channel| Linked::new(terms, channel, &bases[1], &sorted))
+    blocks::fit(sample, bases, &sorted, earlier, |terms, channel| {
+        Linked::new(terms, channel, &bases[1], &sorted)
+    })
 }
 
 impl Linked {
