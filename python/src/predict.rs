@@ -73,7 +73,8 @@ pub fn predict<'py>(
                 let data = request.read(models, sources.clone())?;
                 Ok((request.predict(models, &data.inputs)?, data))
             })?;
-            let warnings = predicted.warnings(|row| data.rows.title(row).unwrap_or_else(|| position(row)));
+            let warnings =
+                predicted.doubts.warnings(|row| data.rows.title(row).unwrap_or_else(|| position(row)));
             Ok((arrays(py, predicted), data.rows.labels, [data.notices, warnings].concat()))
         }
         Chosen::Series(models) => {
@@ -120,7 +121,7 @@ pub fn predict_array<'py>(
     };
     let label = |row: usize| Some(labels.as_ref()?.get_item(row).ok()?.to_string());
     Ok(predicted.map(|predicted| {
-        let warnings = predicted.warnings(|row| label(row).unwrap_or_else(|| position(row)));
+        let warnings = predicted.doubts.warnings(|row| label(row).unwrap_or_else(|| position(row)));
         (arrays(py, predicted), warnings)
     }))
 }

@@ -22,5 +22,9 @@ pub fn check_targets<'a>(targets: impl IntoIterator<Item = &'a PathBuf>, sources
 /// Writes all the files or none, and names them.
 pub fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
     crate::files::write_together(files)?;
-    files.iter().try_for_each(|(path, _)| terminal::say(format!("Wrote {}", path.display())))
+    announce(files.iter().map(|(path, _)| path))
+}
+
+pub fn announce<'a>(written: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    written.into_iter().try_for_each(|path| terminal::say(format!("Wrote {}", path.display())))
 }

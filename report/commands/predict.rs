@@ -2,10 +2,10 @@
 
 use super::models;
 use crate::Result;
-use crate::files::{self, Decimal, Models, Source, Sources};
+use crate::files::{self, Block, Decimal, Models, Source, Sources, Staged};
 use crate::fit::{At, Layout, Model, SeriesModel};
 use crate::report::jobs::Chosen;
-use crate::report::jobs::predict::{Predicted, Request};
+use crate::report::jobs::predict::{Arrays, Request};
 use crate::report::{arguments, terminal};
 use ndarray::ArrayViewD;
 use std::path::{Path, PathBuf};
@@ -41,14 +41,22 @@ fn of_pairs(
     let axis = sources.options[1].channel_axis.unwrap_or(1);
     let data = request.read(models, sources)?;
     data.notes.iter().try_for_each(terminal::say)?;
-    let predicted = terminal::with_progress("predicting", |_| request.predict(models, &data.inputs))?;
-    terminal::warn(&predicted.warnings(|row| data.rows.title(row).unwrap_or(format!("row {}", row + 1))));
+    let paths = Vec::from_iter(arguments.targets().map(|(_, path)| path.clone()));
+    let may_split = paths.iter().all(|path| files::takes_blocks(path, models.len(), axis));
+    let mut staged = Staged::new(&paths);
+    let mut write = |block: Block, arrays: Arrays| {
+        let encode = |path: &Path, channels: &Named| block.encode(path, channels, &data.rows.labels, axis);
+        staged.append(&encoded(arguments, Chosen::Pairs(models), &arrays, encode)?)
+    };
+    let doubts = terminal::with_progress("predicting", |_| {
+        request.in_blocks(models, &data.inputs, may_split, &mut write)
+    })?;
+    terminal::warn(&doubts.warnings(|row| data.rows.title(row).unwrap_or(format!("row {}", row + 1))));
     if request.at.is_none() && !request.inverse {
         name_columns(models)?;
     }
-    write(arguments, Chosen::Pairs(models), &predicted, |path, channels| {
-        files::encode_channels(path, channels, &data.rows.labels, axis)
-    })
+    staged.finish()?;
+    models::announce(&paths)
 }
 
 fn of_series(
@@ -60,21 +68,26 @@ fn of_series(
     let data = request.read_series(models, &arguments.rows.sources(sources)?)?;
     data.notes.iter().try_for_each(terminal::say)?;
     let predicted = terminal::with_progress("simulating", |_| request.simulate(models, &data.recording))?;
-    write(arguments, Chosen::Series(models), &predicted, |path, signals| data.timeline.encode(path, signals))
+    let encode = |path: &Path, signals: &Named| data.timeline.encode(path, signals);
+    let bytes = encoded(arguments, Chosen::Series(models), &predicted.arrays, encode)?;
+    models::write(&Vec::from_iter(arguments.targets().map(|(_, path)| path.clone()).zip(bytes)))
 }
 
-/// Writes the mean and each edge that has a file. `encode` gets that file, and each output's name and values.
-fn write(
+/// Each output's name and values.
+type Named<'a> = [(&'a str, ArrayViewD<'a, f64>)];
+
+/// The bytes of the mean, and of each edge that has a file.
+fn encoded(
     arguments: &arguments::Predict,
     models: Chosen,
-    predicted: &Predicted,
-    encode: impl Fn(&Path, &[(&str, ArrayViewD<f64>)]) -> Result<Vec<u8>>,
-) -> Result<()> {
+    arrays: &Arrays,
+    encode: impl Fn(&Path, &Named) -> Result<Vec<u8>>,
+) -> Result<Vec<Vec<u8>>> {
     let file = |(kind, path): (usize, &PathBuf)| {
-        let named = models.outputs().into_iter().zip(predicted.arrays.iter().map(|own| own[kind].view()));
-        Ok((path.clone(), encode(path, &Vec::from_iter(named))?))
+        let named = models.outputs().into_iter().zip(arrays.iter().map(|own| own[kind].view()));
+        encode(path, &Vec::from_iter(named))
     };
-    models::write(&arguments.targets().map(file).collect::<Result<Vec<_>>>()?)
+    arguments.targets().map(file).collect()
 }
 
 /// What --at names: a file of coordinates, or else a shape such as 64x64, or a list such as 0.5,2.

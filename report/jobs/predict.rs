@@ -1,11 +1,12 @@
 //! Predictions for functions of which some may be empty, and simulations of a recording.
 
 use super::{Chosen, refuse_for_series};
-use crate::files::{Dataset, SeriesData, SeriesSources, Sources};
-use crate::fit::{Assessment, At, Band, Channel, Extent, Interval, Model, Recording, SeriesModel};
+use crate::files::{Block, Dataset, SeriesData, SeriesSources, Sources};
+use crate::fit::{Assessment, At, Band, Channel, Extent, Interval, Model, Query, Recording, SeriesModel};
 use crate::{Error, Result};
 use ndarray::{ArrayD, Axis};
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 /// The band that is meant if none is named.
 pub const BAND: Band = Band::Observation;
@@ -49,12 +50,17 @@ pub struct Request {
     pub inverse: bool,
 }
 
+/// For each output, the mean and then what its spread asks for.
+pub type Arrays = Vec<Vec<ArrayD<f64>>>;
+
 pub struct Predicted {
-    /// For each output, the mean and then what its spread asks for.
-    pub arrays: Vec<Vec<ArrayD<f64>>>,
-    /// The functions without values, and those that are unlike the training inputs.
-    doubtful: [Vec<usize>; 2],
+    pub arrays: Arrays,
+    pub doubts: Doubts,
 }
+
+/// The functions without values, and those that are unlike the training inputs.
+#[derive(Default)]
+pub struct Doubts([Vec<usize>; 2]);
 
 impl Request {
     /// Reads what is given, which `sources` and the result have as their inputs even if it is outputs.
@@ -72,33 +78,57 @@ impl Request {
 
     /// A function without values gets NaN.
     pub fn predict(&self, models: &[Model], given: &[Channel]) -> Result<Predicted> {
-        let count = given[0].count();
-        let (known, empty): (Vec<usize>, Vec<usize>) =
-            (0..count).partition(|&row| given.iter().any(|own| !own.is_empty(row)));
-        if known.is_empty() {
-            return Err(Error::Data(format!("`{}` holds only gaps", given[0].layout.name)));
-        } else if !empty.is_empty() {
-            let rows = Vec::from_iter(known.iter().copied().map(Some));
-            let Predicted { mut arrays, doubtful: [_, unfamiliar] } =
-                self.predict(models, &Vec::from_iter(given.iter().map(|own| own.select(&rows))))?;
-            arrays.iter_mut().flatten().for_each(|array| *array = among_gaps(array, &known, count));
-            return Ok(Predicted {
-                arrays,
-                doubtful: [empty, unfamiliar.iter().map(|&at| known[at]).collect()],
-            });
-        }
-        let (arrays, unfamiliar): (_, Vec<Vec<usize>>) =
-            models.iter().map(|model| self.of_output(model, given)).collect::<Result<_>>()?;
-        Ok(Predicted { arrays, doubtful: [empty, Vec::from_iter(BTreeSet::from_iter(unfamiliar.concat()))] })
+        let mut arrays = Vec::new();
+        let doubts = self.in_blocks(models, given, false, &mut |_, own| {
+            arrays = own;
+            Ok(())
+        })?;
+        Ok(Predicted { arrays, doubts })
     }
 
-    fn of_output(&self, model: &Model, given: &[Channel]) -> Result<(Vec<ArrayD<f64>>, Vec<usize>)> {
+    /// The same, handed to `take` in order: in blocks of rows if it `may_split`, and otherwise at once.
+    pub fn in_blocks(
+        &self,
+        models: &[Model],
+        given: &[Channel],
+        may_split: bool,
+        take: &mut dyn FnMut(Block, Arrays) -> Result<()>,
+    ) -> Result<Doubts> {
+        let (mut known, empty): (Vec<usize>, Vec<usize>) =
+            (0..given[0].count()).partition(|&row| given.iter().any(|own| !own.is_empty(row)));
+        let given = if known.is_empty() {
+            return Err(Error::Data(format!("`{}` holds only gaps", given[0].layout.name)));
+        } else if empty.is_empty() {
+            given
+        } else {
+            let rows = Vec::from_iter(known.iter().copied().map(Some));
+            &Vec::from_iter(given.iter().map(|own| own.select(&rows)))
+        };
         if self.inverse {
-            return Ok((vec![model.restore_channel(&given[0])?], Vec::new()));
+            let restored = models[0].restore_channel(&given[0])?;
+            let block = Block::whole(restored.shape()[0] + empty.len());
+            take(block.clone(), vec![vec![among_gaps(restored, &known, &block.rows)]])?;
+            return Ok(Doubts([empty, Vec::new()]));
         }
-        let query = self.at.iter().try_fold(model.given(given)?, |query, at| query.at(at))?;
-        let banded = |band, extent, level| query.predict_with_band(band, extent, level);
-        Ok((self.spread.arrays(|| query.predict(), banded)?, query.unfamiliar()))
+        let queries = models.iter().map(|model| self.at.iter().try_fold(model.given(given)?, Query::at));
+        let queries = queries.collect::<Result<Vec<_>>>()?;
+        // An array in the shape of one function is one function.
+        known.truncate(queries[0].count());
+        let count = known.len() + empty.len();
+        let size = queries.iter().map(Query::block).min().filter(|_| may_split).unwrap_or(count);
+        for rows in (0..count).step_by(size).map(|first| first..count.min(first + size)) {
+            let [start, end] = [rows.start, rows.end].map(|edge| known.partition_point(|&row| row < edge));
+            let arrays = |query: &Query| {
+                let query = query.rows(start..end);
+                let banded = |band, extent, level| query.predict_with_band(band, extent, level);
+                let arrays = self.spread.arrays(|| query.predict(), banded)?.into_iter();
+                Ok(arrays.map(|own| among_gaps(own, &known[start..end], &rows)).collect())
+            };
+            let arrays = queries.iter().map(arrays).collect::<Result<_>>()?;
+            take(Block { rows, count }, arrays)?;
+        }
+        let unfamiliar = BTreeSet::from_iter(queries.iter().flat_map(Query::unfamiliar));
+        Ok(Doubts([empty, unfamiliar.into_iter().map(|at| known[at]).collect()]))
     }
 
     pub fn read_series(&self, models: &[SeriesModel], sources: &SeriesSources) -> Result<SeriesData> {
@@ -113,12 +143,12 @@ impl Request {
         };
         Ok(Predicted {
             arrays: models.iter().map(simulate).collect::<Result<_>>()?,
-            doubtful: Default::default(),
+            doubts: Default::default(),
         })
     }
 }
 
-impl Predicted {
+impl Doubts {
     /// What is doubtful about some of the functions, which are called by their `name`.
     pub fn warnings(&self, name: impl Fn(usize) -> String) -> Vec<String> {
         let findings = [
@@ -130,15 +160,18 @@ impl Predicted {
             let names = Vec::from_iter(names.chain((rows.len() > NAMED).then(|| "and more".into())));
             format!("{} of the functions {finding}: {}", rows.len(), names.join(", "))
         };
-        self.doubtful.iter().zip(findings).filter(|(rows, _)| !rows.is_empty()).map(warning).collect()
+        self.0.iter().zip(findings).filter(|(rows, _)| !rows.is_empty()).map(warning).collect()
     }
 }
 
-/// `count` functions, with these in their `rows` and NaN in the others.
-fn among_gaps(functions: &ArrayD<f64>, rows: &[usize], count: usize) -> ArrayD<f64> {
-    let mut all = ArrayD::from_elem([&[count], &functions.shape()[1..]].concat(), f64::NAN);
-    rows.iter()
-        .zip(functions.outer_iter())
-        .for_each(|(&row, function)| all.index_axis_mut(Axis(0), row).assign(&function));
-    all
+/// A function for each of `all` rows: these in the `known` ones, and NaN in the others.
+fn among_gaps(functions: ArrayD<f64>, known: &[usize], all: &Range<usize>) -> ArrayD<f64> {
+    if functions.shape()[0] == all.len() {
+        return functions;
+    }
+    let mut block = ArrayD::from_elem([&[all.len()], &functions.shape()[1..]].concat(), f64::NAN);
+    for (row, function) in known.iter().zip(functions.outer_iter()) {
+        block.index_axis_mut(Axis(0), row - all.start).assign(&function);
+    }
+    block
 }

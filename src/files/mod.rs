@@ -37,13 +37,13 @@ pub use model::{MODEL_VERSION, Models};
 pub use pairing::align;
 pub use points::{Points, read_cells, read_points};
 pub use reading::{read, read_pairs};
-pub use replace::write_together;
+pub use replace::{Staged, write_together};
 pub use series::{SeriesData, SeriesSources, Timeline};
 pub use source::{Source, array_path};
 pub use sources::{Dataset, Sources};
 pub use study::StudyFile;
 pub(crate) use write::spreadsheet_safe;
-pub use write::{encode, encode_channels, write};
+pub use write::{Block, encode, encode_channels, takes_blocks, write};
 
 /// A file's extension in lower case.
 fn extension(path: &std::path::Path) -> String {

@@ -14,31 +14,80 @@ const PARTIAL: &str = ".oplearn-partial-";
 /// Linux gives up after this many links too.
 const LINKS: usize = 40;
 
-/// Writes all the files or none. Each goes to a temporary file beside its place, and only when all are complete
-/// are they renamed, in order. A symbolic link is written through, and a file keeps its permissions.
+/// Writes all the files or none, as [`Staged`] does.
 pub fn write_together(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
-    let failed = |path: &Path, error| Error::file(path, format!("cannot be written: {error}"));
-    let targets = files.iter().map(|(path, _)| target(path).map_err(|error| failed(path, error)));
-    let targets = targets.collect::<Result<Vec<_>>>()?;
+    let paths = Vec::from_iter(files.iter().map(|(path, _)| path.clone()));
+    let mut staged = Staged::new(&paths);
+    staged.append(&Vec::from_iter(files.iter().map(|(_, bytes)| bytes)))?;
+    staged.finish()
+}
+
+/// Files that are being written. Each goes to a temporary file beside its place, and only when all are complete are they
+/// renamed, in order. A symbolic link is written through, and a file keeps its permissions.
+pub struct Staged<'a> {
+    paths: &'a [PathBuf],
+    /// Where each path leads, and its bytes so far. There are none before the first bytes come.
+    files: Vec<(PathBuf, Waiting)>,
+}
+
+enum Waiting {
+    File(NamedTempFile),
+    /// A pipe or a device has no folder to wait in.
+    Bytes(Vec<u8>),
+}
+
+impl<'a> Staged<'a> {
+    /// Nothing is made yet.
+    pub fn new(paths: &'a [PathBuf]) -> Self {
+        Self { paths, files: Vec::new() }
+    }
+
+    /// Adds to each file its own `bytes`.
+    pub fn append(&mut self, bytes: &[impl AsRef<[u8]>]) -> Result<()> {
+        if self.files.is_empty() {
+            self.files = open(self.paths)?;
+        }
+        for ((path, (_, waiting)), bytes) in self.paths.iter().zip(&mut self.files).zip(bytes) {
+            match waiting {
+                Waiting::File(file) => file.as_file_mut().write_all(bytes.as_ref()).map_err(failed(path))?,
+                Waiting::Bytes(all) => all.extend_from_slice(bytes.as_ref()),
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts the files in their places.
+    pub fn finish(self) -> Result<()> {
+        for (path, (target, waiting)) in self.paths.iter().zip(&self.files) {
+            // A report can be made again in seconds; a model should survive a power cut too.
+            if let (Waiting::File(file), "npz") = (waiting, &*extension(target)) {
+                file.as_file().sync_all().map_err(failed(path))?;
+            }
+        }
+        for (path, (target, waiting)) in self.paths.iter().zip(self.files) {
+            let placed = match waiting {
+                Waiting::File(file) => file.persist(target).map(drop).map_err(|failure| failure.error),
+                Waiting::Bytes(bytes) => fs::write(target, bytes),
+            };
+            placed.map_err(failed(path))?;
+        }
+        Ok(())
+    }
+}
+
+fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| Error::file(path, format!("cannot be written: {error}"))
+}
+
+fn open(paths: &[PathBuf]) -> Result<Vec<(PathBuf, Waiting)>> {
+    let targets = paths.iter().map(|path| target(path).map_err(failed(path))).collect::<Result<Vec<_>>>()?;
     if let Some(at) = (0..targets.len()).find(|&at| targets[..at].contains(&targets[at])) {
-        return Err(Error::file(
-            &files[at].0,
-            "two results would go to this one place; name different files",
-        ));
+        return Err(Error::file(&paths[at], "two results would go to this one place; name different files"));
     }
     BTreeSet::from_iter(targets.iter().filter_map(|target| target.parent())).into_iter().for_each(sweep);
-    let stage = |((path, bytes), target): (&(PathBuf, Vec<u8>), &PathBuf)| {
-        stage(target, bytes).map_err(|error| failed(path, error))
-    };
-    let staged = files.iter().zip(&targets).map(stage).collect::<Result<Vec<_>>>()?;
-    for (((path, bytes), target), staged) in files.iter().zip(&targets).zip(staged) {
-        let placed = match staged {
-            Some(file) => file.persist(target).map(drop).map_err(|failure| failure.error),
-            None => fs::write(target, bytes),
-        };
-        placed.map_err(|error| failed(path, error))?;
-    }
-    Ok(())
+    let open =
+        |(path, target): (&PathBuf, PathBuf)| stage(&target).map(|own| (target, own)).map_err(failed(path));
+    paths.iter().zip(targets).map(open).collect()
 }
 
 /// Where a path leads, even if no file is there yet. Its folder is made.
@@ -63,9 +112,11 @@ fn is_special(path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| !metadata.is_file())
 }
 
-fn stage(target: &Path, bytes: &[u8]) -> io::Result<Option<NamedTempFile>> {
-    let Some(folder) = target.parent().filter(|_| !is_special(target)) else { return Ok(None) };
-    let mut file = tempfile::Builder::new().prefix(PARTIAL).make_in(folder, |path| File::create_new(path))?;
+fn stage(target: &Path) -> io::Result<Waiting> {
+    let Some(folder) = target.parent().filter(|_| !is_special(target)) else {
+        return Ok(Waiting::Bytes(Vec::new()));
+    };
+    let file = tempfile::Builder::new().prefix(PARTIAL).make_in(folder, |path| File::create_new(path))?;
     // The lock tells `sweep` that the file's writer lives. Where there are no locks, nothing is swept.
     let _ = file.as_file().try_lock();
     if let Ok(replaced) = target.metadata() {
@@ -77,12 +128,7 @@ fn stage(target: &Path, bytes: &[u8]) -> io::Result<Option<NamedTempFile>> {
         }
         file.as_file().set_permissions(replaced.permissions())?;
     }
-    file.as_file_mut().write_all(bytes)?;
-    // A report can be made again in seconds; a model should survive a power cut too.
-    if extension(target) == "npz" {
-        file.as_file().sync_all()?;
-    }
-    Ok(Some(file))
+    Ok(Waiting::File(file))
 }
 
 /// Removes what an interrupted run left in a folder.

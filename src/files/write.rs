@@ -7,6 +7,7 @@ use crate::{Error, Result};
 use ndarray::{ArrayRef, ArrayViewD, Axis, CowArray, Dimension};
 use rayon::prelude::*;
 use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
 
 /// Writes functions, one along the first axis, in the format that the file's extension names.
@@ -31,39 +32,90 @@ pub fn encode_channels(
     labels: &[Vec<String>],
     axis: isize,
 ) -> Result<Vec<u8>> {
-    let (format, views) = (Format::of(path)?, Vec::from_iter(channels.iter().map(|own| own.1.view())));
-    let (are_curves, axes) =
-        (views.iter().all(|own| (1..=2).contains(&own.ndim())), views[0].ndim() as isize + 1);
-    let all: CowArray<f64, _> = match (format, &views[..]) {
-        (Format::Archive, [only]) => {
-            return Ok(numpy::encode_archive(Store::default().array("values", only)));
-        }
-        (Format::Archive, _) => {
-            return Ok(numpy::encode_archive(
-                channels.iter().fold(Store::default(), |all, (name, own)| all.array(name, own)),
-            ));
-        }
-        (Format::Text(_), _) if !are_curves => {
-            return Err(Error::file(path, "a text file holds only curves; write images and volumes as .npy"));
-        }
-        (_, [only]) => only.view().into(),
-        (Format::Array, _)
-            if let Ok(stack) = ndarray::stack(Axis(axis.rem_euclid(axes) as usize), &views) =>
-        {
-            stack.into()
-        }
-        _ => ndarray::concatenate(Axis(1), &views)
-            .ok()
-            .filter(|_| are_curves)
-            .ok_or_else(|| {
-                Error::file(path, "the outputs have different shapes; write them as .npz, or one at a time")
-            })?
-            .into(),
-    };
-    Ok(match format {
-        Format::Text(delimiter) => encode_table(delimiter, &[], labels, all.view()),
-        _ => numpy::encode(all.view()),
-    })
+    Block::whole(channels[0].1.shape().first().copied().unwrap_or(0)).encode(path, channels, labels, axis)
+}
+
+/// Whether a file of so many `channels` can be written a block of functions at a time.
+pub fn takes_blocks(path: &Path, channels: usize, axis: isize) -> bool {
+    match Format::of(path) {
+        Ok(Format::Text(_)) => true,
+        Ok(Format::Array) => channels == 1 || axis == 1 || axis == -1,
+        _ => false,
+    }
+}
+
+/// Some consecutive functions among those of a file.
+#[derive(Debug, Clone)]
+pub struct Block {
+    /// Their places.
+    pub rows: Range<usize>,
+    /// How many the file has.
+    pub count: usize,
+}
+
+impl Block {
+    /// All of so many.
+    pub fn whole(count: usize) -> Self {
+        Self { rows: 0..count, count }
+    }
+
+    /// Their part of the bytes of [`encode_channels`]. The `labels` are those of the whole file.
+    pub fn encode(
+        &self,
+        path: &Path,
+        channels: &[(&str, ArrayViewD<f64>)],
+        labels: &[Vec<String>],
+        axis: isize,
+    ) -> Result<Vec<u8>> {
+        let (format, views) = (Format::of(path)?, Vec::from_iter(channels.iter().map(|own| own.1.view())));
+        let (are_curves, axes) =
+            (views.iter().all(|own| (1..=2).contains(&own.ndim())), views[0].ndim() as isize + 1);
+        let all: CowArray<f64, _> = match (format, &views[..]) {
+            (Format::Archive, [only]) => {
+                return Ok(numpy::encode_archive(Store::default().array("values", only)));
+            }
+            (Format::Archive, _) => {
+                return Ok(numpy::encode_archive(
+                    channels.iter().fold(Store::default(), |all, (name, own)| all.array(name, own)),
+                ));
+            }
+            (Format::Text(_), _) if !are_curves => {
+                return Err(Error::file(
+                    path,
+                    "a text file holds only curves; write images and volumes as .npy",
+                ));
+            }
+            (_, [only]) => only.view().into(),
+            (Format::Array, _)
+                if let Ok(stack) = ndarray::stack(Axis(axis.rem_euclid(axes) as usize), &views) =>
+            {
+                stack.into()
+            }
+            _ => ndarray::concatenate(Axis(1), &views)
+                .ok()
+                .filter(|_| are_curves)
+                .ok_or_else(|| {
+                    Error::file(
+                        path,
+                        "the outputs have different shapes; write them as .npz, or one at a time",
+                    )
+                })?
+                .into(),
+        };
+        Ok(match format {
+            Format::Text(delimiter) => {
+                let own = |column: &Vec<String>| {
+                    column.iter().skip(self.rows.start).take(self.rows.len()).cloned().collect()
+                };
+                encode_table(delimiter, &[], &Vec::from_iter(labels.iter().map(own)), all.view())
+            }
+            _ if self.rows.len() == self.count => numpy::encode(all.view()),
+            _ if self.rows.start == 0 => {
+                numpy::after(numpy::header(&[&[self.count], &all.shape()[1..]].concat()), all.view())
+            }
+            _ => numpy::after(Vec::new(), all.view()),
+        })
+    }
 }
 
 /// What a file's extension asks for.

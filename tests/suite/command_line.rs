@@ -333,3 +333,31 @@ fn a_failed_write_leaves_the_earlier_report_and_model_whole() {
     assert!(status == Some(1) && message.contains("cannot be written"));
     assert_eq!(["out/fit", "out/fit/figures"].map(|name| folder.contents(name)), before);
 }
+
+#[test]
+fn many_predictions_are_written_in_blocks_as_if_at_once() {
+    use oplearn::fit::{Band, Basis, Channel, Extent, Settings, Structure};
+    use oplearn::ndarray::{Axis, s};
+    let (folder, rng) = (Folder::new(), &mut oplearn::stream(1));
+    let x = oplearn::normals((12, 2048), rng);
+    let y = &x.slice(s![.., ..3]) + 0.1 * oplearn::normals((12, 3), rng);
+    let model = Settings::default().structure(Structure::Ridge).basis(Basis::Grid).fit(&x, &y).unwrap().model;
+    model.save(folder.path("model.npz")).unwrap();
+    let block = model.given(&[Channel::new("inputs", &x).unwrap()]).unwrap().block();
+    let mut new = oplearn::normals((block + 5, 2048), rng);
+    let mut wanted = model.predict_with_band(&new, Band::Observation, Extent::Pointwise, 0.95).unwrap();
+    for row in [1, block] {
+        new.row_mut(row).fill(f64::NAN);
+        [&mut wanted.mean, &mut wanted.upper]
+            .into_iter()
+            .for_each(|own| own.index_axis_mut(Axis(0), row).fill(f64::NAN));
+    }
+    files::write(folder.path("new.npy"), &new).unwrap();
+    let printed = folder.succeeds("predict model.npz new.npy --out mean.npy --upper upper.csv");
+    assert!(printed.contains(&format!("row 2, row {}", block + 1)), "{printed}");
+    for (name, wanted) in [("mean.npy", wanted.mean), ("upper.csv", wanted.upper)] {
+        let found = files::read(folder.path(name)).unwrap().values;
+        assert_eq!(found.shape(), wanted.shape());
+        assert!(found.iter().zip(&wanted).all(|(a, b)| (a - b).abs() < 1e-12 || a.is_nan() && b.is_nan()));
+    }
+}

@@ -89,13 +89,21 @@ fn entry(bytes: &[u8]) -> Result<Entry, String> {
 
 /// An array as a `.npy` file of little-endian doubles.
 pub(in crate::files) fn encode(array: ArrayViewD<f64>) -> Vec<u8> {
-    let shape: Vec<u64> = array.shape().iter().map(|&length| length as u64).collect();
-    let mut bytes = Vec::with_capacity(128 + 8 * array.len());
-    let writer = npyz::WriteOptions::new().default_dtype().shape(&shape).writer(&mut bytes).begin_nd();
+    after(header(array.shape()), array)
+}
+
+/// What such a file has before its values.
+pub(in crate::files) fn header(shape: &[usize]) -> Vec<u8> {
+    let (shape, mut bytes) = (Vec::from_iter(shape.iter().map(|&length| length as u64)), Vec::new());
+    let options = npyz::WriteOptions::<f64>::new().dtype(DType::Plain("<f8".parse().expect("a valid type")));
+    drop(options.shape(&shape).writer(&mut bytes).begin_nd().expect("writing to memory cannot fail"));
+    bytes
+}
+
+/// These `bytes`, and then the values of an array as such a file has them.
+pub(in crate::files) fn after(mut bytes: Vec<u8>, array: ArrayViewD<f64>) -> Vec<u8> {
     let values = array.as_standard_layout();
-    let written =
-        writer.and_then(|mut writer| writer.extend(values.iter().copied()).and_then(|()| writer.finish()));
-    written.expect("writing to memory cannot fail");
+    bytes.extend(values.as_slice().expect("standard layout").iter().flat_map(|value| value.to_le_bytes()));
     bytes
 }
 
