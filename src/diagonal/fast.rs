@@ -35,15 +35,17 @@ impl Problem {
     /// The test errors of the posterior mean on independent data sets: a row for each replicate, and
     /// a column for each test measure. Inputs for which the χ² law would be wrong are refused.
     pub fn fast_errors(&self, n: u64, replicates: usize, seed: u64) -> Result<Array2<f64>> {
-        self.fast_errors_given(&self.expectation()?, n, replicates, seed)
+        self.fast_draws_given(&self.expectation()?, n, replicates, seed, false)
     }
 
-    pub(crate) fn fast_errors_given(
+    /// The same from the `whole` expectation. With `gap`, the generalization gap is one more column.
+    pub(crate) fn fast_draws_given(
         &self,
         whole: &Expectation,
         n: u64,
         replicates: usize,
         seed: u64,
+        gap: bool,
     ) -> Result<Array2<f64>> {
         self.check_fast(n)?;
         let variances: Vec<f64> =
@@ -59,21 +61,31 @@ impl Problem {
             .map(|(all, drawn)| (all.mean_error() - drawn.mean_error()).max(0.0))
             .collect();
 
-        let mut errors = Array2::zeros((replicates, self.tests.len()));
-        errors.outer_iter_mut().into_par_iter().enumerate().for_each(|(replicate, mut row)| {
-            let mut rng = substream(seed, n, replicate as u64);
-            let squares: Array1<f64> =
-                self.draws(n, modes, &mut rng).map(|draw| draw.error.powi(2)).collect();
-            for ((error, test), rest) in row.iter_mut().zip(&self.tests).zip(&rest) {
-                *error = test.slice(s![..modes]).dot(&squares) + rest;
-            }
+        let gap = gap.then(|| self.gap_modes(n));
+        let mut all = Array2::zeros((replicates, self.tests.len() + usize::from(gap.is_some())));
+        all.outer_iter_mut().into_par_iter().enumerate().for_each(|(replicate, mut row)| {
+            let (rng, most) =
+                (&mut substream(seed, n, replicate as u64), gap.map_or(modes, |gap| gap.0.max(modes)));
+            let draws = Vec::from_iter(self.draws(n, most, rng));
+            let squares = Array1::from_iter(draws[..modes].iter().map(|draw| draw.error.powi(2)));
+            let errors =
+                self.tests.iter().zip(&rest).map(|(test, rest)| test.slice(s![..modes]).dot(&squares) + rest);
+            let gap = gap.map(|(modes, rest)| self.gap_of(&draws[..modes], n) + rest);
+            row.iter_mut().zip(errors.chain(gap)).for_each(|(to, value)| *to = value);
         });
-        Ok(errors)
+        Ok(all)
     }
 
     /// The generalization gaps (2.12) of independent data sets, by the three sums of (A.4).
     pub fn fast_gaps(&self, n: u64, replicates: usize, seed: u64) -> Result<Vec<f64>> {
-        self.check_fast(n)?;
+        Ok(self
+            .fast_draws_given(&self.expectation()?, n, replicates, seed, true)?
+            .column(self.tests.len())
+            .to_vec())
+    }
+
+    /// How many modes the gap draws, and its exact mean over the rest.
+    fn gap_modes(&self, n: u64) -> (usize, f64) {
         let (count, equations) = (n as f64, self.equations());
         let variances = self.typical_parts(count).enumerate().map(|(j, parts)| {
             let (power, truth) = (equations * self.inputs[j], self.truth[j].powi(2));
@@ -81,17 +93,18 @@ impl Problem {
             power * truth * (power * truth / 2.0 + overfit * count) / count + 2.0 * overfit.powi(2)
         });
         let modes = leading(variances);
-        let rest = self.expected_gap_from(modes, n);
-        let gap = |replicate: usize| {
-            let mut rng = substream(seed, n, replicate as u64);
-            let terms = self.draws(n, modes, &mut rng).enumerate().map(|(j, draw)| {
-                let (surplus, truth) = (draw.energy / count - equations * self.inputs[j], self.truth[j]);
-                0.5 * surplus * (truth.powi(2) - draw.error.powi(2))
-                    + draw.noise / count * (truth + draw.error)
-            });
-            terms.sum::<f64>() + rest
+        (modes, self.expected_gap_from(modes, n))
+    }
+
+    /// The gap in the first modes, from their `draws`.
+    fn gap_of(&self, draws: &[Draw], n: u64) -> f64 {
+        let (per_pair, equations) = (1.0 / n as f64, self.equations());
+        let term = |((draw, input), truth): ((&Draw, &f64), &f64)| {
+            let surplus = draw.energy * per_pair - equations * input;
+            0.5 * surplus * (truth.powi(2) - draw.error.powi(2))
+                + draw.noise * per_pair * (truth + draw.error)
         };
-        Ok((0..replicates).into_par_iter().map(gap).collect())
+        draws.iter().zip(&self.inputs).zip(&self.truth).map(term).sum()
     }
 
     /// The exact mean of the signed gap over the modes from `first` on.

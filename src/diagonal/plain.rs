@@ -48,15 +48,18 @@ impl Problem {
     /// The test errors of the posterior mean on independent data sets: a row for each replicate, and
     /// a column for each test measure.
     pub fn plain_errors(&self, n: u64, replicates: usize, seed: u64) -> Result<Array2<f64>> {
-        let errors = self.replicate(n, replicates, seed, |statistics, _| {
+        self.plain_draws(n, replicates, seed, false)
+    }
+
+    /// The same. With `gap`, the generalization gap is one more column.
+    pub(crate) fn plain_draws(&self, n: u64, replicates: usize, seed: u64, gap: bool) -> Result<Array2<f64>> {
+        let rows = self.replicate(n, replicates, seed, |statistics, _| {
             let posterior = self.posterior(statistics)?;
-            self.tests
-                .iter()
-                .map(|test| posterior.squared_error(&self.truth, test))
-                .collect::<Result<Vec<_>>>()
+            let errors = self.tests.iter().map(|test| posterior.squared_error(&self.truth, test));
+            errors.chain(gap.then(|| self.generalization_gap(statistics))).collect::<Result<Vec<_>>>()
         })?;
-        Ok(Array2::from_shape_vec((replicates, self.tests.len()), errors.concat())
-            .expect("an error for each test"))
+        Ok(Array2::from_shape_vec((replicates, self.tests.len() + usize::from(gap)), rows.concat())
+            .expect("a value for each column"))
     }
 
     /// Applies `measure` to the statistics of independent data sets, in parallel.

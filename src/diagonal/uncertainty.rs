@@ -5,8 +5,9 @@
 use super::{Posterior, Problem};
 use crate::Result;
 use crate::error::ensure;
-use crate::numerics::{Stream, Summary, normal, quantile};
+use crate::numerics::{Stream, Summary, normal, quantile, substream};
 use ndarray::Array1;
+use rayon::prelude::*;
 
 /// Posterior draws for each data set.
 const DRAWS: usize = 200;
@@ -24,8 +25,8 @@ impl Problem {
     /// Quantiles, over the random inputs, of a posterior sample's error given those inputs (Theorem 3.9).
     pub fn design_quantiles(&self, levels: &[f64], n: u64, replicates: usize, seed: u64) -> Result<Vec<f64>> {
         ensure!(replicates > 0, "quantiles need at least one replicate");
-        let mut errors = self.replicate(n, replicates, seed, |statistics, _| {
-            Ok(self.posterior(statistics)?.parts(&self.truth, &self.tests[0])?.sample_error())
+        let mut errors = self.posteriors(n, replicates, seed, |posterior, _| {
+            Ok(posterior.parts(&self.truth, &self.tests[0])?.sample_error())
         })?;
         errors.sort_by(f64::total_cmp);
         Ok(levels.iter().map(|&level| quantile(&errors, level)).collect())
@@ -51,11 +52,26 @@ impl Problem {
         measure: impl Fn(&Posterior, &mut Stream) -> Result<f64> + Sync,
     ) -> Result<Summary> {
         ensure!(replicates > 0, "an average needs at least one replicate");
-        Ok(Summary::of(
-            self.replicate(n, replicates, seed, |statistics, rng| {
-                measure(&self.posterior(statistics)?, rng)
-            })?,
-        ))
+        Ok(Summary::of(self.posteriors(n, replicates, seed, measure)?))
+    }
+
+    /// The `measure` of the posteriors of independent data sets, whose statistics are drawn directly where they can be.
+    fn posteriors(
+        &self,
+        n: u64,
+        replicates: usize,
+        seed: u64,
+        measure: impl Fn(&Posterior, &mut Stream) -> Result<f64> + Sync,
+    ) -> Result<Vec<f64>> {
+        let one = |replicate: usize| {
+            let rng = &mut substream(seed, n, replicate as u64);
+            let statistics = match self.check_fast(n) {
+                Ok(()) => self.draw_statistics(n, self.truth.len(), rng),
+                Err(_) => self.observe(n, rng),
+            };
+            measure(&self.posterior(&statistics)?, rng)
+        };
+        (0..replicates).into_par_iter().map(one).collect()
     }
 
     /// The squared distances of posterior draws from the point that lies `offset` below the posterior mean.

@@ -17,6 +17,7 @@ mod statistics;
 
 pub use posterior::{Posterior, Solver};
 pub use predicted::Prediction;
+pub(crate) use predicted::TRUSTED_FROM;
 pub use problem::Problem;
 pub use rivals::Block;
 pub(crate) use row::Row;

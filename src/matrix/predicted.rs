@@ -12,28 +12,30 @@ use super::Problem;
 use crate::numerics::linalg::dot;
 use rayon::prelude::*;
 
+/// Below this many pairs the prediction runs low, so a plan samples instead.
+pub(crate) const TRUSTED_FROM: u64 = 128;
 /// Modes whose h can never exceed this are summed once, as a series in μ/κ.
-const FAINT: f64 = 1e-3;
+pub(super) const FAINT: f64 = 1e-3;
 
 /// The predicted error of a [`Problem`], for any N up to the one that it was prepared for.
 #[derive(Debug, Clone)]
 pub struct Prediction {
-    rows: Vec<RowTerms>,
+    pub(super) rows: Vec<RowTerms>,
     /// λ′_k² for each measure. The first is the training measure, unscaled.
-    measures: Vec<Vec<f64>>,
-    largest: u64,
+    pub(super) measures: Vec<Vec<f64>>,
+    pub(super) largest: u64,
 }
 
 #[derive(Debug, Clone)]
-struct RowTerms {
+pub(super) struct RowTerms {
     noise: f64,
     count: f64,
     /// k, μ_k, σ²_jk and L²_jk of the modes that are not faint.
-    strong: Vec<(usize, f64, f64, f64)>,
+    pub strong: Vec<(usize, f64, f64, f64)>,
     /// Σ μ over the faint modes.
-    faint_signal: f64,
+    pub faint_signal: f64,
     /// Σ λ′² L², Σ λ′² L² μ and Σ λ′² σ² μ over the faint modes, for each measure.
-    faint: Vec<[f64; 3]>,
+    pub faint: Vec<[f64; 3]>,
 }
 
 impl Problem {

@@ -4,6 +4,7 @@
 //! Σ μ, and add their own mean error. Names are as in the predicted error.
 
 use super::active::{ActiveRow, Design};
+use super::predicted::{FAINT, Prediction, RowTerms};
 use super::problem::batches;
 use super::{ACTIVE, Problem};
 use crate::Result;
@@ -29,11 +30,26 @@ impl Problem {
 
     /// The same. With `gap`, the generalization gap (2.12) is one more column.
     pub fn fast_draws(&self, n: u64, replicates: usize, seed: u64, gap: bool) -> Result<Array2<f64>> {
+        self.fast_draws_given(&self.prediction(n), n, replicates, seed, gap)
+    }
+
+    /// The same, from the sums over the faint entries in a `prediction` for `n` pairs or more.
+    pub(crate) fn fast_draws_given(
+        &self,
+        prediction: &Prediction,
+        n: u64,
+        replicates: usize,
+        seed: u64,
+        gap: bool,
+    ) -> Result<Array2<f64>> {
         ensure!(n > 0, "a data set needs at least one pair");
         // Where little is learnt, the gap is all in the fluctuation of the strongest modes, however weak they are.
-        let least = ACTIVE * if gap { self.strongest(n as f64) } else { 1.0 };
-        let mut rows: Vec<ActiveRow> =
-            (0..self.noise.len()).into_par_iter().map(|j| self.active_row(j, n as f64, least)).collect();
+        let least = ACTIVE * if gap { self.strongest(prediction, n as f64) } else { 1.0 };
+        let needed = (FAINT * n as f64 / least).ceil();
+        let prediction =
+            if needed > prediction.largest as f64 { &self.prediction(needed as u64) } else { prediction };
+        let of_row = |j: usize| self.active_row(prediction, j, n as f64, least);
+        let mut rows: Vec<ActiveRow> = (0..self.noise.len()).into_par_iter().map(of_row).collect();
         let inactive: Vec<f64> = (0..=self.tests.len())
             .map(|at| rows.iter().map(|row| row.count * row.inactive[at]).sum())
             .collect();
@@ -90,50 +106,62 @@ impl Problem {
     }
 
     /// The greatest signal-to-noise ratio of any entry, up to 1.
-    fn strongest(&self, n: f64) -> f64 {
-        let ratios =
-            self.prior.indexed_iter().map(|((j, k), prior)| n * prior * self.inputs[k] / self.noise[j]);
-        if ratios.clone().any(|ratio| ratio >= 1.0) { 1.0 } else { ratios.fold(0.0, f64::max) }
+    fn strongest(&self, prediction: &Prediction, n: f64) -> f64 {
+        let rows = prediction.rows.iter().zip(&self.noise);
+        let strong = rows.flat_map(|(row, noise)| row.strong.iter().map(move |own| n * own.1 / noise));
+        let all =
+            || self.prior.indexed_iter().map(|((j, k), prior)| n * prior * self.inputs[k] / self.noise[j]);
+        strong.reduce(f64::max).unwrap_or_else(|| all().fold(0.0, f64::max)).min(1.0)
     }
 
     /// Row j, with the modes whose signal-to-noise ratio is above `least`.
-    fn active_row(&self, j: usize, n: f64, least: f64) -> ActiveRow {
-        let (prior, truth) = (
-            self.prior.row(j).to_slice().expect("standard layout"),
-            self.truth.row(j).to_slice().expect("standard layout"),
-        );
-        let (inputs, noise) = (self.inputs.as_slice().expect("standard layout"), self.noise[j]);
-        let (mut gain, signal) = (n / noise, |k: usize| prior[k] * inputs[k]);
-        let mut modes: Vec<usize> =
-            (0..inputs.len()).filter(|&k| gain * prior[k] * inputs[k] > least).collect();
-        if modes.len() as f64 > 2.0 * n {
-            let (count, mut signals) = (modes.len(), Vec::from_iter(modes.iter().map(|&k| signal(k))));
-            let crowd = *signals.select_nth_unstable_by(2 * n as usize, |a, b| b.total_cmp(a)).1;
-            modes.retain(|&k| signal(k) >= CROWDED * crowd);
-            gain = if modes.len() < count { 0.0 } else { gain };
+    fn active_row(
+        &self,
+        Prediction { rows, measures, .. }: &Prediction,
+        j: usize,
+        n: f64,
+        least: f64,
+    ) -> ActiveRow {
+        let (RowTerms { strong, faint, faint_signal, .. }, noise) = (&rows[j], self.noise[j]);
+        let (mut gain, mut crowd) = (n / noise, 0.0);
+        let mut signals =
+            Vec::from_iter(strong.iter().map(|own| own.1).filter(|signal| gain * signal > least));
+        if signals.len() as f64 > 2.0 * n {
+            crowd = CROWDED * *signals.select_nth_unstable_by(2 * n as usize, |a, b| b.total_cmp(a)).1;
         }
-        let (mut faint_prior, mut errors): (Vec<f64>, Vec<f64>) =
-            (prior.to_vec(), truth.iter().map(|l| l * l).collect());
-        modes.iter().for_each(|&k| (faint_prior[k], errors[k]) = (0.0, 0.0));
-        let (ridge, variance) = (noise + dot(&faint_prior, inputs), noise + dot(&errors, inputs));
+        let (active, others): (Vec<_>, Vec<_>) =
+            strong.iter().partition(|own| gain * own.1 > least && own.1 >= crowd);
+        if active.len() < signals.len() {
+            gain = 0.0;
+        }
+        let (mut ridge, mut variance) = (noise + faint_signal, noise + faint[0][0]);
+        for &&(k, signal, _, square) in &others {
+            (ridge, variance) = (ridge + signal, variance + square * self.inputs[k]);
+        }
         // The share of a sample's noise that the inactive modes fit.
-        let fitted = (ridge - noise) / ridge;
-        for ((error, prior), input) in errors.iter_mut().zip(&faint_prior).zip(inputs) {
-            let ratio = gain * prior * input;
-            *error = (*error + ratio * prior * (variance / noise)) / (1.0 + ratio).powi(2);
-        }
-        let scales: Vec<f64> = modes.iter().map(|&k| (prior[k] * inputs[k] / ridge).sqrt()).collect();
+        let (fitted, excess) = ((ridge - noise) / ridge, variance / noise);
+        let error = |(weights, sums): (&Vec<f64>, &[f64; 3])| {
+            let of_mode = |&&(k, signal, prior, square): &&(usize, f64, f64, f64)| {
+                weights[k] * (square + gain * signal * prior * excess) / (1.0 + gain * signal).powi(2)
+            };
+            others.iter().map(of_mode).sum::<f64>() + sums[0] + gain * (excess * sums[2] - 2.0 * sums[1])
+        };
+        let scales = Vec::from_iter(active.iter().map(|own| (own.1 / ridge).sqrt()));
+        let truth = |(&&(k, ..), scale): (&&(usize, _, _, _), &f64)| {
+            self.truth[[j, k]] * self.inputs[k].sqrt() / scale
+        };
         ActiveRow {
-            truth: modes.iter().zip(&scales).map(|(&k, scale)| truth[k] * inputs[k].sqrt() / scale).collect(),
-            inactive: self
-                .tests
+            truth: active.iter().zip(&scales).map(truth).collect(),
+            inactive: measures
                 .iter()
-                .map(|test| dot(test.as_slice().expect("standard layout"), &errors))
+                .zip(faint)
+                .skip(1)
+                .map(error)
                 .chain([variance * fitted * (1.0 - fitted / 2.0)])
                 .collect(),
             count: self.row_counts[j],
             noise_std: variance.sqrt(),
-            modes,
+            modes: active.iter().map(|own| own.0).collect(),
             scales,
         }
     }

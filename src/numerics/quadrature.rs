@@ -39,8 +39,16 @@ impl Panels {
             let mut sums: Vec<Complex64> = values.iter().map(Complex64::from).collect();
             sums.resize(4 * self.count, Complex64::ZERO);
             fft.process(&mut sums);
-            for (m, (integral, sum)) in integrals.iter_mut().zip(sums).enumerate() {
-                *integral += sum * Complex64::from_polar(weight * width, m as f64 * FRAC_PI_2 * x * width);
+            // A product of two turns costs far less than a sine.
+            let turn = |m: usize| Complex64::cis(m as f64 * FRAC_PI_2 * x * width);
+            let fine: [Complex64; 64] = std::array::from_fn(turn);
+            for (chunk, (integrals, sums)) in integrals.chunks_mut(64).zip(sums.chunks(64)).enumerate() {
+                let coarse = turn(64 * chunk) * weight * width;
+                integrals
+                    .iter_mut()
+                    .zip(sums)
+                    .zip(fine)
+                    .for_each(|((integral, sum), fine)| *integral += sum * coarse * fine);
             }
         }
         integrals

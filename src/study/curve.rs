@@ -3,7 +3,6 @@
 use super::Method;
 use super::measure::Reading;
 use super::rates::Theory;
-use super::remarks::slow_factor;
 use crate::diagonal::Parts;
 use crate::model::{Estimator, Setting};
 use crate::numerics::{Slope, Summary};
@@ -120,4 +119,13 @@ impl Curve {
         };
         self.points.iter().filter(|point| point.n >= first).filter_map(deviation).reduce(f64::max)
     }
+}
+
+/// Names a slowly varying factor of about this power of log j.
+fn slow_factor(power: f64) -> String {
+    format!(
+        "The eigenvalues have a slowly varying factor S(j), about log j to the power {power:.1}. Beside its power of N, \
+         the squared bias has the factor S(J_N)², about log N to the power {:.1}.",
+        2.0 * power
+    )
 }

@@ -6,7 +6,7 @@ use crate::diagonal::Parts;
 use crate::model::{Estimator, Law, Setting};
 use crate::numerics::{Summary, median};
 use crate::{Error, Result};
-use ndarray::{Array1, Array2, Axis, concatenate};
+use ndarray::{Array1, Array2};
 
 /// A point of a curve, with the replicates behind it.
 pub(super) struct Reading {
@@ -167,28 +167,17 @@ impl Study {
         gap: bool,
     ) -> Result<Array2<f64>> {
         let (replicates, seed) = (self.replicates, self.seed);
-        let (errors, gaps) = match (problem, self.route(), prepared) {
-            _ if replicates == 0 => return Ok(Array2::zeros((0, problem.test_count()))),
-            (Problem::Matrix(problem), Sampling::Fast, _) => {
-                return problem.fast_draws(n, replicates, seed, gap);
+        match (problem, self.route(), prepared) {
+            _ if replicates == 0 => Ok(Array2::zeros((0, problem.test_count()))),
+            (Problem::Matrix(problem), Sampling::Fast, Prepared::Predicted(prediction)) => {
+                problem.fast_draws_given(prediction, n, replicates, seed, gap)
             }
-            (Problem::Matrix(problem), Sampling::Plain, _) => {
-                return problem.plain_draws(n, replicates, seed, gap);
+            (Problem::Matrix(problem), Sampling::Fast, _) => problem.fast_draws(n, replicates, seed, gap),
+            (Problem::Matrix(problem), Sampling::Plain, _) => problem.plain_draws(n, replicates, seed, gap),
+            (Problem::Diagonal(problem), Sampling::Fast, Prepared::Exact(whole)) => {
+                problem.fast_draws_given(whole, n, replicates, seed, gap)
             }
-            (Problem::Diagonal(problem), Sampling::Fast, Prepared::Exact(whole)) => (
-                problem.fast_errors_given(whole, n, replicates, seed)?,
-                gap.then(|| problem.fast_gaps(n, replicates, seed)),
-            ),
-            (Problem::Diagonal(problem), ..) => (
-                problem.plain_errors(n, replicates, seed)?,
-                gap.then(|| {
-                    problem.replicate(n, replicates, seed, |data, _| problem.generalization_gap(data))
-                }),
-            ),
-        };
-        Ok(match gaps {
-            Some(gaps) => concatenate![Axis(1), errors, Array1::from(gaps?).insert_axis(Axis(1))],
-            None => errors,
-        })
+            (Problem::Diagonal(problem), ..) => problem.plain_draws(n, replicates, seed, gap),
+        }
     }
 }

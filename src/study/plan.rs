@@ -7,6 +7,7 @@ use super::{Method, Sampling, Study};
 use crate::Result;
 use crate::error::require;
 use crate::limits::SAMPLE_SIZE;
+use crate::matrix::TRUSTED_FROM;
 use crate::model::{Estimator, Law, Modes};
 use crate::numerics::{Summary, least_passing, least_passing_near};
 use ndarray::Axis;
@@ -18,8 +19,6 @@ use std::cell::OnceCell;
 const DENSE_MODES: [usize; 2] = [1 << 17, 1 << 13];
 /// The replicates of a sampled plan, if the study has fewer.
 const REPLICATES: usize = 100;
-/// Below this many pairs the predicted error of a matrix runs low, so its plan is sampled.
-const TRUSTED_FROM: u64 = 128;
 
 /// A number of samples, or the reason why no number is enough.
 #[derive(Debug, Clone, PartialEq, Serialize)]

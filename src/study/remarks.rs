@@ -13,15 +13,6 @@ const STANDARD_ERRORS: f64 = 3.0;
 /// With fewer learnt modes than this, a sum over them is not near its integral.
 const FEW: usize = 4;
 
-/// Names a slowly varying factor of about this power of log j.
-pub(super) fn slow_factor(power: f64) -> String {
-    format!(
-        "The eigenvalues have a slowly varying factor S(j), about log j to the power {power:.1}. Beside its power of N, \
-         the squared bias has the factor S(J_N)², about log N to the power {:.1}.",
-        2.0 * power
-    )
-}
-
 impl Study {
     /// Says that an estimator's error has no limit in J, if J was chosen for the others.
     pub(super) fn dependence_on_modes(&self, estimator: Estimator, modes: usize) -> Option<String> {

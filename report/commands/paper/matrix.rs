@@ -1,5 +1,6 @@
 //! Section 4.2: the nondiagonal estimator, Figure 5, and the control that explains its rates.
 
+use crate::matrix::TRUSTED_FROM;
 use crate::numerics::Progress;
 use crate::report::page::Report;
 use crate::study::paper::{self, RateAtShift, SHIFTS, TESTS, Truth, beyond};
@@ -11,8 +12,6 @@ use serde_json::json;
 
 pub const STEPS: usize = 3 * SHIFTS.len() + 3;
 const NAMES: [&str; 3] = ["Elliptic", "Identity", "Inverse elliptic"];
-/// The prediction is held against the samples from this N on.
-const TRUSTED_FROM: u64 = 128;
 /// The heat maps show this corner of one exact fit with these modes and pairs.
 const MAP: (usize, usize, u64) = (64, 512, 1024);
 
