@@ -1,7 +1,7 @@
 //! Figures and tables of studies and plans.
 
-use super::sweeps::Rows;
-use super::{Axis, Cell, Figure, Mark, Panel, Scale, Series, Table, number};
+use super::rows::{RATE_COLUMNS, Rows, rate_cells, size};
+use super::{Axis, Cell, Figure, Mark, Panel, Scale, Series, Table, guides, number};
 use crate::diagonal::Parts;
 use crate::numerics::{Slope, Summary};
 use crate::row;
@@ -14,10 +14,10 @@ pub(super) const GAP: &str = "Generalization gap";
 pub(super) const ERROR: &str = "relative squared error";
 
 /// Learning curves: a line for the expected error, dots and a band of one standard deviation for the
-/// replicates, and the theoretical slope dashed, a little below the end of each curve.
+/// replicates, and the theoretical slope dashed, as near each curve as it can be without crossing any.
 pub fn learning_curves(title: &str, curves: &[Curve]) -> Panel {
     let mut panel = Panel::against_samples(title, ERROR);
-    let mut has_guide = false;
+    let (mut colours, mut slopes) = (Vec::new(), Vec::new());
     for (index, curve) in curves.iter().enumerate() {
         let (expected, sampled) = (
             curve.expected(),
@@ -36,21 +36,17 @@ pub fn learning_curves(title: &str, curves: &[Curve]) -> Panel {
         {
             let sizes =
                 curve.points.iter().map(|point| point.n as f64).filter(|&size| size >= slope.window.0);
-            panel.series.push(
-                Series::new(
-                    Mark::Dashed,
-                    "",
-                    sizes.map(|size| (size, 0.55 * error * rate.at(size) / rate.at(n))),
-                )
-                .colour(index),
-            );
-            has_guide = true;
+            slopes.push(Vec::from_iter(sizes.map(|size| (size, error * rate.at(size) / rate.at(n)))));
+            colours.push(index);
         }
         let name = if dots.points.is_empty() { &curve.name } else { "" };
         panel.series.push(Series::new(Mark::Line, name, expected).colour(index));
         panel.series.extend((!dots.points.is_empty()).then_some(dots));
     }
-    panel.with(has_guide.then(|| Series::new(Mark::Dashed, "theory's slope", [])))
+    guides::separate(&mut slopes, &Vec::from_iter(panel.series.iter().map(|series| &series.points[..])));
+    let legend = (!slopes.is_empty()).then(|| Series::new(Mark::Dashed, "theory's slope", []));
+    let guide = |(points, colour)| Series::new(Mark::Dashed, "", points).colour(colour);
+    panel.with(slopes.into_iter().zip(colours).map(guide).chain(legend))
 }
 
 /// Means as dots, in a band of ± `width`. On a logarithmic axis the band stops at a quarter of the mean.
@@ -98,19 +94,6 @@ impl std::fmt::Display for Slope {
     }
 }
 
-pub(super) const RATE_COLUMNS: [&str; 4] = ["theory", "expected", "Monte Carlo", "over N"];
-
-pub(super) fn rate_cells(curve: &Curve) -> Vec<Cell> {
-    let theory = curve.theory.as_ref().map_or("none".into(), ToString::to_string);
-    let window = curve
-        .expected_slope
-        .or(curve.sampled_slope)
-        .map(|slope| format!("{} to {}", size(slope.window.0), size(slope.window.1)));
-    let [expected, sampled] =
-        [curve.expected_slope, curve.sampled_slope].map(|slope| slope.map(|slope| slope.to_string()));
-    row![theory, expected, sampled, window]
-}
-
 /// The theoretical and the measured exponents of curves. `first` heads the column of their names.
 pub fn rates_table(first: &str, curves: &[Curve]) -> Table {
     let rows = curves.iter().map(|curve| [row![&*curve.name], rate_cells(curve)].concat());
@@ -122,10 +105,6 @@ pub(super) fn label_gap(panel: &mut Panel) {
     if panel.title.starts_with(GAP) {
         panel.y.label = "mean absolute gap".into();
     }
-}
-
-fn size(n: f64) -> String {
-    if n >= 1e5 && n.log2().fract() == 0.0 { super::power(2, n.log2() as i32) } else { n.to_string() }
 }
 
 impl Outcome {

@@ -1,10 +1,11 @@
-//! Figures and tables of sweeps. A single study is a sweep over no names, and has the same tables.
+//! Figures and tables of sweeps.
 
-use super::studies::{ERROR, GAP, RATE_COLUMNS, rate_cells};
-use super::{Axis, Cell, Figure, Mark, Panel, Scale, Series, Table, learning_curves, number};
+use super::rows::Rows;
+use super::studies::{ERROR, GAP};
+use super::{Axis, Figure, Mark, Panel, Scale, Series, Table, learning_curves, number};
 use crate::numerics::Summary;
 use crate::row;
-use crate::study::{Curve, Member, Outcome, Point, Swept, assignment};
+use crate::study::{Curve, Member, Swept, assignment};
 
 /// The label of an axis of rates.
 pub(super) const RATE: &str = "rate exponent r";
@@ -13,74 +14,6 @@ const CURVES: usize = 6;
 
 /// Members in order of the value on the horizontal axis.
 type Line<'a> = Vec<(f64, &'a Member)>;
-
-/// Studies with the values of their swept names.
-pub(super) struct Rows<'a>(pub &'a [String], pub Vec<(&'a [f64], &'a Outcome)>);
-
-impl Rows<'_> {
-    /// A table whose rows start with the swept values and the curve's name, and end with its `cells`.
-    fn table(
-        &self,
-        by_estimator: bool,
-        columns: &[&str],
-        cells: impl Fn(&Outcome, &Curve) -> Vec<Vec<Cell>>,
-    ) -> Table {
-        let by_estimator =
-            by_estimator || self.1.iter().any(|(_, outcome)| !outcome.study.estimators.is_empty());
-        let keys =
-            self.0.iter().map(String::as_str).chain(by_estimator.then_some("estimator")).chain(["test"]);
-        let mut table = Table::new(&Vec::from_iter(keys.chain(columns.iter().copied())), []);
-        for &(values, outcome) in &self.1 {
-            for curve in outcome.all_curves() {
-                let mut start = Vec::from_iter(values.iter().map(|&value| Cell::from(value)));
-                start.extend(by_estimator.then(|| curve.estimator.to_string().into()));
-                start.push((*curve.name).into());
-                table
-                    .rows
-                    .extend(cells(outcome, curve).into_iter().map(|rest| [start.clone(), rest].concat()));
-            }
-        }
-        table
-    }
-
-    /// For people. A swept value keeps the digits that tell it from its neighbours.
-    pub fn rates(&self) -> Table {
-        let mut table = self.table(false, &RATE_COLUMNS, |_, curve| vec![rate_cells(curve)]);
-        for cell in table.rows.iter_mut().flat_map(|row| &mut row[..self.0.len()]) {
-            if let Cell::Number(value) = *cell {
-                *cell = number(value, 8).into();
-            }
-        }
-        table
-    }
-
-    pub fn points(&self, with_settings: bool) -> Table {
-        let last = if with_settings { "setting" } else { "replicates" };
-        self.table(false, &["n", "expected", "mean", "sd", last], |outcome, curve| {
-            let named = |(name, value): (&&str, &f64)| {
-                format!(
-                    "{} {}",
-                    name.replace('_', " "),
-                    number(*value, if value.fract() == 0.0 { 5 } else { 3 })
-                )
-            };
-            let cells = |point: &Point| {
-                let last = match with_settings {
-                    true => Cell::from(Vec::from_iter(point.setting.iter().map(named)).join(", ")),
-                    false => Cell::from(outcome.study.replicates as u64),
-                };
-                row![
-                    point.n,
-                    point.expected,
-                    point.sampled.map(|s| s.mean),
-                    point.sampled.and_then(|s| s.sd),
-                    last
-                ]
-            };
-            curve.points.iter().map(cells).collect()
-        })
-    }
-}
 
 /// A rate against a swept value: the theory dashed, the expected error's slope as a line, and the mean slope of single
 /// replicates as dots, in a band of one standard deviation.

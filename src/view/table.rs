@@ -128,7 +128,7 @@ impl Table {
     }
 
     /// The table in HTML.
-    pub fn html(&self) -> String {
+    fn html(&self) -> String {
         let line = |(index, cells): (usize, Vec<String>)| {
             let tag = if index == 0 { "th" } else { "td" };
             let side = |column| if self.is_numeric(column) { "right" } else { "left" };

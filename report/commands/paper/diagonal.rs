@@ -1,6 +1,6 @@
 //! Section 4.1: Tables 1 and 2, and Figures 1 to 4.
 
-use crate::numerics::Progress;
+use crate::numerics::{Progress, Summary};
 use crate::report::page::Report;
 use crate::study::paper::{self, SHIFTS, SWEEP_WINDOW, TESTS, Truth};
 use crate::study::{Curve, Outcome};
@@ -141,17 +141,22 @@ fn rates(report: &mut Report, outcomes: &[Outcome]) {
 
 /// Figure 3. Its first panel scales each curve to start at 1, so that only the slopes differ.
 fn curves(report: &mut Report, outcomes: &[Outcome]) {
-    let smooth = Truth::ALL.map(|truth| Curve {
-        name: symbol(truth).into(),
-        ..outcomes[3 * truth as usize + 2].curves[0].clone()
+    let smooth = Truth::ALL.map(|truth| {
+        let mut curve =
+            Curve { name: symbol(truth).into(), ..outcomes[3 * truth as usize + 2].curves[0].clone() };
+        let start = curve.points[0].expected.unwrap_or(1.0);
+        for point in &mut curve.points {
+            point.expected = point.expected.map(|error| error / start);
+            point.sampled = point.sampled.map(|own| Summary {
+                mean: own.mean / start,
+                sd: own.sd.map(|sd| sd / start),
+                ..own
+            });
+        }
+        curve
     });
     let mut first = learning_curves("(a) Smooth prior, three operators", &smooth);
     first.y.label = "error, rescaled to start at 1".into();
-    for series in &mut first.series {
-        let start = series.colour.and_then(|index| smooth[index].points[0].expected).unwrap_or(1.0);
-        series.points.iter_mut().for_each(|point| point.1 /= start);
-        series.band.iter_mut().for_each(|band| *band = (band.0, band.1 / start, band.2 / start));
-    }
     let shifted = Truth::ALL.map(|truth| {
         let title = format!("({}) {}, three test measures", ["b", "c", "d"][truth as usize], symbol(truth));
         learning_curves(&title, &outcomes[3 * truth as usize + 1].curves)
