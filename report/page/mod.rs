@@ -97,7 +97,12 @@ impl Report {
         });
         tera.register_filter("percent", |value: f64, _: Kwargs, _: &State| format!("{:.1}%", 100.0 * value));
         tera.register_filter("text", |value: &str, _: Kwargs, _: &State| escape_markdown(value));
-        tera.add_raw_templates(TEMPLATES).expect("the embedded templates are valid");
+        // A template's parts are in the folder of its name.
+        let is_used = |(name, _): &(&str, &str)| {
+            *name == "page.html" || name.starts_with(template.trim_end_matches(".md"))
+        };
+        tera.add_raw_templates(TEMPLATES.into_iter().filter(is_used))
+            .expect("the embedded templates are valid");
         let mut context = Context::from_serialize(&self.facts).expect("facts are a map");
         context.insert(
             "tables",

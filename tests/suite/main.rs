@@ -15,6 +15,7 @@ mod diagonal;
 mod fields;
 mod fit;
 mod forecast;
+#[cfg(all(feature = "excel", feature = "hdf5"))]
 mod formats;
 mod gaps;
 mod held_out;

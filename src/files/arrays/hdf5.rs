@@ -10,21 +10,9 @@ use npyz::half::f16;
 use std::collections::HashSet;
 use std::path::Path;
 
-const SIGNATURE: &[u8] = b"\x89HDF\r\n\x1a\n";
-
-/// Where the signature may stand: at the start, or after a block of the writer's own, as MATLAB has.
-const STARTS: [usize; 5] = [0, 512, 1024, 2048, 4096];
-
-/// The bytes that [`begins`] needs.
-pub(in crate::files) const HEAD: u64 = (STARTS[4] + SIGNATURE.len()) as u64;
-
 const EMPTY: &str = "is empty";
 
 type Outcome<T> = hdf5_reader::error::Result<T>;
-
-pub(in crate::files) fn begins(head: &[u8]) -> bool {
-    STARTS.iter().any(|&start| head.get(start..).is_some_and(|rest| rest.starts_with(SIGNATURE)))
-}
 
 /// The data set that is named, as in `train/x`, or the only one. The rest of the file is not read.
 pub(in crate::files) fn array(

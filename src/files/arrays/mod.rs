@@ -1,5 +1,6 @@
 //! Files of named arrays. Errors are plain messages, to which callers add the file.
 
+#[cfg(feature = "hdf5")]
 pub(super) mod hdf5;
 pub(super) mod matlab;
 pub(super) mod numpy;

@@ -2,6 +2,7 @@
 
 pub(super) mod number;
 pub(super) mod text;
+#[cfg(feature = "excel")]
 pub(super) mod workbook;
 
 use super::Decimal;

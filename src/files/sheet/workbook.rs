@@ -8,10 +8,6 @@ use calamine::{Data, Range, Reader, SheetType, Sheets};
 use std::io::{Cursor, Read};
 use std::path::Path;
 
-pub(in crate::files) fn is_in(archive: &Zip) -> bool {
-    archive.file_names().flatten().any(|name| name == "[Content_Types].xml" || name == "content.xml")
-}
-
 /// The rows of the sheet that is named, or of the only one with numbers, and the columns that the name goes on to pick.
 pub(in crate::files) fn rows<'a>(
     bytes: &[u8],
