@@ -1,6 +1,6 @@
 """The accuracy, bands, forecasts and speed of `oplearn fit`, beside RidgeCV and FPLS on the same splits.
 
-usage: benches/run fit [standard] [other] [unstructured] [forecast] [large] [FOLDER...]
+usage: benches/run fit [standard] [other] [unstructured] [held-out] [forecast] [large] [FOLDER...]
 
 A folder holds real pairs as x.csv and y.csv. An error is the squared error over that of the training mean.
 """
@@ -65,6 +65,21 @@ def score(splits: list[Split], band: str, with_fpls: bool, folder: Path) -> dict
     return {key: float(value) for key, value in sums.items()}
 
 
+def held_out(folder: Path) -> None:
+    """The error that a fit reports over its error on 500 fresh pairs. No constant was chosen on these seeds."""
+    ratios: dict[int, list[float]] = {20: [], 40: [], 100: []}
+    for seed in (41, 42):
+        for split, measured in sets.growing(seed, 100):
+            for count, own in ratios.items():
+                fit(split.x[:count], split.y[:count], folder)
+                with np.load(folder / "fit/model.npz") as model:
+                    reported = float(model["models/0/plan/held_out"])
+                own.append(reported / ((predict(split.new_x, "", folder)[0] - measured) ** 2).mean())
+    table("Pairs", "reported / fresh", "standard error", "least")
+    for count, own in ratios.items():
+        row(count, np.exp(np.mean(np.log(own))), np.std(np.log(own), ddof=1) / len(own) ** 0.5, min(own))
+
+
 def forecast(folder: Path) -> None:
     """How often ranges from a few pairs hold the errors of fits to more. No constant was chosen on these seeds."""
     found: dict[tuple[int, int], list[list[float]]] = {}
@@ -96,45 +111,69 @@ def forecast(folder: Path) -> None:
 def simulated(group: str, folder: Path) -> None:
     bands = ("covered %", "width / error", "whole curves %")
     table("Set, pairs", "error", "RidgeCV / ours", *bands, "s", "RidgeCV s")
-    gains = []
+    gains, costs = [], []
     for name, split in sets.simulated(group):
         s = score([split], "mean", False, folder)
         error = s["error"] / s["baseline"]
         gains.append(s["ridge"] / s["error"])
+        if len(split.x) == 100:
+            costs.append(s["seconds"] / s["ridge seconds"])
         cover = 100 * s["covered"] / s["curves"], (s["width"] / s["error"]) ** 0.5, 100 * s["whole"] / s["curves"]
         row(name, error, gains[-1], *cover, s["seconds"], s["ridge seconds"])
     print(f"\nRidgeCV / ours in geometric mean: {np.exp(np.mean(np.log(gains))):.3g}")
+    print(f"Our time / RidgeCV's on 100 pairs: {np.exp(np.mean(np.log(costs))):.3g}, and at most {max(costs):.3g}")
 
 
 def real(paths: list[Path], folder: Path) -> None:
-    table("Set", "error", "RidgeCV", "FPLS", "covered %", "whole curves %", "s", "MB", "RidgeCV s", "FPLS s")
+    table(
+        "Set",
+        "error",
+        "RidgeCV",
+        "FPLS",
+        "covered %",
+        "whole curves %",
+        "s",
+        "MB",
+        "RidgeCV s",
+        "FPLS s",
+        "FPLS / ours",
+    )
     for path in paths:
         splits = sets.real(path)
         s = score(splits, "observation", splits[0].x.shape[1] <= FPLS_POINTS, folder)
         errors = [s[key] / s["baseline"] if key in s else "–" for key in ("error", "ridge", "fpls")]
         cover = [100 * s[key] / s["curves"] for key in ("covered", "whole")]
-        row(path.name, *errors, *cover, s["seconds"], s["megabytes"], s["ridge seconds"], s.get("fpls seconds", "–"))
+        against = (s["fpls seconds"], s["fpls seconds"] / s["seconds"]) if "fpls" in s else ("–", "–")
+        row(path.name, *errors, *cover, s["seconds"], s["megabytes"], s["ridge seconds"], *against)
 
 
 def large(folder: Path) -> None:
-    table("Data", "fit s", "MB", "predict with bands s", "RidgeCV s")
+    table("Data", "fit s", "MB", "over the data", "predict with bands s", "MB", "RidgeCV s")
     rng = np.random.default_rng(0)
-    matrix = sets.operators("standard")["darcy"][0]
-    curves = [sets.inputs(rng, "pinned", count, 1) for count in (1_000, 10_000, 100_000)]
-    for x in curves:
-        y = x @ matrix.T
-        y = y + 0.05 * y.std() * rng.standard_normal(y.shape)
+    for count, points in (
+        (300, 256),
+        (1_000, 256),
+        (3_000, 256),
+        (10_000, 256),
+        (100_000, 256),
+        (10_000, 1024),
+        (100, 65_536),
+    ):
+        x, y = sets.blurred(rng, count, points)
         run = fit(x, y, folder)
-        applied = oplearn("predict fit/model.npz x.npy --out mean.npy --upper upper.npy", folder)
-        row(" × ".join(map(str, x.shape)), run.seconds, run.megabytes, applied.seconds, timed(peers.ridge, x, y)[1])
+        applied = oplearn("predict fit/model.npz x.npy --out mean.npy --lower lower.npy --upper upper.npy", folder)
+        # RidgeCV's matrix of points × points would take 34 GB.
+        ridge = timed(peers.ridge, x, y)[1] if points < 10_000 else "–"
+        over = 1e6 * run.megabytes / (x.nbytes + y.nbytes)
+        row(f"{count} × {points}", run.seconds, run.megabytes, over, applied.seconds, applied.megabytes, ridge)
 
 
 def main() -> None:
-    groups = ["standard", "other", "unstructured", "forecast", "large"]
+    groups = ["standard", "other", "unstructured", "held-out", "forecast", "large"]
     wanted = sys.argv[1:] or groups
     with tempfile.TemporaryDirectory() as name:
         for group in (group for group in groups if group in wanted):
-            special = {"forecast": forecast, "large": large}
+            special = {"held-out": held_out, "forecast": forecast, "large": large}
             special[group](Path(name)) if group in special else simulated(group, Path(name))
         if paths := [Path(path) for path in wanted if path not in groups]:
             real(paths, Path(name))

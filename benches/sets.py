@@ -95,6 +95,14 @@ def growing(seed: int, count: int) -> Iterator[tuple[Split, Array]]:
             yield Split(x[:count], noisy[:count], x[count:], y[count:]), noisy[count:]
 
 
+def blurred(rng: np.random.Generator, count: int, points: int) -> tuple[Array, Array]:
+    """Pairs of any size: a one-sided blur whose gain doubles along the curve, with 5% noise."""
+    k = np.arange(points // 2 + 1)
+    spectra = np.fft.rfft(rng.standard_normal((count, points))) / (1 + k / 10)
+    y = np.fft.irfft(spectra / (1 + 1j * k / 30)) * np.linspace(1, 2, points)
+    return np.fft.irfft(spectra), y + 0.05 * y.std() * rng.standard_normal(y.shape)
+
+
 def real(folder: Path) -> list[Split]:
     """The five splits of x.csv and y.csv in which row i is held out by split i mod 5."""
     x, y = (np.loadtxt(folder / name, delimiter=",", ndmin=2) for name in ("x.csv", "y.csv"))
