@@ -41,7 +41,8 @@ pub(super) fn of(
                 && j < last + sharing
                 && 10 * shared() >= 9 * strong.len().max(rows[last].0.len())
         };
-        lenders.push(lenders.last().copied().filter(lends).unwrap_or(j));
+        // Under a symmetric operator, even and odd rows have modes of their own.
+        lenders.push(lenders.iter().rev().take(2).copied().find(lends).unwrap_or(j));
     }
 
     let mut variances = Array2::zeros((prior.nrows(), by_mode.ncols()));
