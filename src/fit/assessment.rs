@@ -116,6 +116,11 @@ impl Assessment {
     /// A frequency with less than this share of the greatest variance counts as not excited.
     pub const UNEXCITED: f64 = 1e-6;
 
+    /// Whether a candidate was beaten, and so dropped out before all pairs had been held out.
+    pub fn has_dropped(&self, score: &Score) -> bool {
+        score.failure.is_none() && score.held_out < self.held_out
+    }
+
     /// `half_widths` are those of each part's pointwise and whole-curve band, and `samples` those of all pairs.
     /// `origin` is the input about which the model is linear.
     pub(super) fn new(

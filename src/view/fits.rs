@@ -107,8 +107,7 @@ impl Fit {
     /// Each candidate's held-out error and weight, best first, after the blend's.
     pub fn table(&self) -> Table {
         let scores = self.assessment.scores.iter().map(|own| {
-            let is_early = own.failure.is_none() && own.held_out < self.assessment.held_out;
-            let name = if is_early {
+            let name = if self.assessment.has_dropped(own) {
                 format!("{} (out after {} pairs)", own.candidate, own.held_out)
             } else {
                 own.candidate.to_string()

@@ -8,7 +8,8 @@ const CLEARANCE: f64 = 0.03;
 
 /// The logarithm of a line's height at x, if it reaches there.
 fn height(line: &Line, x: f64) -> Option<f64> {
-    let pair = line.windows(2).find(|pair| (pair[0].0..=pair[1].0).contains(&x))?;
+    let next = line.partition_point(|point| point.0 < x).max(1);
+    let pair = line.get(next - 1..=next).filter(|pair| pair[0].0 <= x)?;
     let share = (x / pair[0].0).ln() / (pair[1].0 / pair[0].0).ln();
     Some(pair[0].1.ln() + share * (pair[1].1 / pair[0].1).ln()).filter(|ln| ln.is_finite())
 }
@@ -20,11 +21,20 @@ fn above(guide: &Line, line: &Line) -> (f64, f64) {
 }
 
 /// Moves each of the `guides` as little as keeps it clear of the `curves` and of the earlier guides, and rather down than
-/// up. One that would only repeat an earlier guide is emptied.
+/// up. One that lay along an earlier guide is emptied.
 pub(super) fn separate(guides: &mut [Vec<(f64, f64)>], curves: &[&Line]) {
     let heights = || curves.iter().copied().flatten().map(|point| point.1.ln()).filter(|ln| ln.is_finite());
     let clearance =
         CLEARANCE * (heights().fold(f64::MIN, f64::max) - heights().fold(f64::MAX, f64::min)).max(1.0);
+    for at in (0..guides.len()).rev() {
+        let is_repeat = |line: &Vec<_>| {
+            let (least, most) = above(&guides[at], line);
+            -clearance < least && least <= most && most < clearance
+        };
+        if guides[..at].iter().any(is_repeat) {
+            guides[at].clear();
+        }
+    }
     for at in 0..guides.len() {
         let (earlier, guide) = guides.split_at_mut(at);
         let guide = &mut guide[0];
@@ -33,28 +43,13 @@ pub(super) fn separate(guides: &mut [Vec<(f64, f64)>], curves: &[&Line]) {
             let (least, most) = above(guide, line);
             (least <= most).then_some((-most - clearance, -least + clearance))
         };
-        let nearest = |ranges: &[(f64, f64)]| {
-            let is_free = |&shift: &f64| ranges.iter().all(|&(low, high)| shift <= low || shift >= high);
-            let cost = |shift: &f64| (shift + clearance / 2.0).abs();
-            ranges
-                .iter()
-                .flat_map(|&(low, high)| [low, high])
-                .filter(is_free)
-                .min_by(|a, b| cost(a).total_cmp(&cost(b)))
-                .unwrap_or(0.0)
-        };
-        let of_curves = Vec::from_iter(curves.iter().copied().filter_map(ruled_out));
-        let of_guides = Vec::from_iter(earlier.iter().filter_map(|line| ruled_out(line)));
-        let alone = nearest(&of_curves);
-        let is_repeat = |&(low, high): &(f64, f64)| {
-            (low - alone).abs().max((high - alone).abs()) < 1.5 * clearance && low < alone && alone < high
-        };
-        if of_guides.iter().any(is_repeat) {
-            guide.clear();
-        } else {
-            let factor = nearest(&[of_curves, of_guides].concat()).exp();
-            guide.iter_mut().for_each(|point| point.1 *= factor);
-        }
+        let lines = curves.iter().copied().chain(earlier.iter().map(Vec::as_slice));
+        let ranges = Vec::from_iter(lines.filter_map(ruled_out));
+        let is_free = |&shift: &f64| ranges.iter().all(|&(low, high)| shift <= low || shift >= high);
+        let cost = |shift: &f64| (shift + clearance / 2.0).abs();
+        let ends = ranges.iter().flat_map(|&(low, high)| [low, high]).filter(is_free);
+        let factor = ends.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(0.0).exp();
+        guide.iter_mut().for_each(|point| point.1 *= factor);
     }
 }
 

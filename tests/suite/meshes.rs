@@ -263,6 +263,7 @@ fn the_commands_fit_a_mesh_and_the_example_s_images() {
 
     folder.succeeds("fit forcing.npy pressure.npy --out images");
     folder.assert_report("images");
+    assert!(!folder.text("images/report.md").contains("volume"));
     folder.succeeds("predict images/model.npz new_forcing.npy --at 96x48 --out p.npy");
     assert_eq!(files::read(folder.path("p.npy")).unwrap().values.shape(), [5, 96, 48]);
 }
