@@ -12,6 +12,16 @@ use rayon::prelude::*;
 /// Pairs drawn at a time, which bounds the memory.
 const BATCH: u64 = 512;
 
+/// Runs `one` in parallel, on the random numbers of each of so many data sets of `n` pairs.
+pub(super) fn data_sets<T: Send>(
+    n: u64,
+    replicates: usize,
+    seed: u64,
+    one: impl Fn(&mut Stream) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    (0..replicates as u64).into_par_iter().map(|replicate| one(&mut substream(seed, n, replicate))).collect()
+}
+
 impl Problem {
     /// Draws `n` pairs of input and output coefficients, one pair a row.
     ///
@@ -70,11 +80,7 @@ impl Problem {
         seed: u64,
         measure: impl Fn(&Statistics, &mut Stream) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let one = |replicate: usize| {
-            let mut rng = substream(seed, n, replicate as u64);
-            measure(&self.observe(n, &mut rng), &mut rng)
-        };
-        (0..replicates).into_par_iter().map(one).collect()
+        data_sets(n, replicates, seed, |rng| measure(&self.observe(n, rng), rng))
     }
 
     /// The cosine coefficients of `n` inputs, one input a column.

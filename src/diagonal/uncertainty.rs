@@ -2,12 +2,12 @@
 //!
 //! Distances are squared and relative, under the problem's first test measure.
 
+use super::plain::data_sets;
 use super::{Posterior, Problem};
 use crate::Result;
 use crate::error::ensure;
-use crate::numerics::{Stream, Summary, normal, quantile, substream};
+use crate::numerics::{Stream, Summary, normal, quantile};
 use ndarray::Array1;
-use rayon::prelude::*;
 
 /// Posterior draws for each data set.
 const DRAWS: usize = 200;
@@ -63,15 +63,14 @@ impl Problem {
         seed: u64,
         measure: impl Fn(&Posterior, &mut Stream) -> Result<f64> + Sync,
     ) -> Result<Vec<f64>> {
-        let one = |replicate: usize| {
-            let rng = &mut substream(seed, n, replicate as u64);
-            let statistics = match self.check_fast(n) {
-                Ok(()) => self.draw_statistics(n, self.truth.len(), rng),
-                Err(_) => self.observe(n, rng),
+        data_sets(n, replicates, seed, |rng| {
+            let statistics = if n > 0 && self.has_fast_route() {
+                self.draw_statistics(n, self.truth.len(), rng)
+            } else {
+                self.observe(n, rng)
             };
             measure(&self.posterior(&statistics)?, rng)
-        };
-        (0..replicates).into_par_iter().map(one).collect()
+        })
     }
 
     /// The squared distances of posterior draws from the point that lies `offset` below the posterior mean.

@@ -96,15 +96,12 @@ impl Settings {
     /// The fit with gaps in these `cells`, and the cells that it finds bad.
     fn pass(&self, data: &Data, cells: &Cells, progress: &Progress) -> Result<(Fit, Cells)> {
         let task = Task::new(data.without(cells), data.groups.as_ref(), self)?;
-
         let (mut validation, ensemble, samples) = race::validate(&task, progress)?;
-
         if cells.is_empty() {
             // Only suspects need the folds' fits as judges.
             validation.blends.clear();
         }
-        let (leader, diagonal) =
-            (leaders::overall(&task, &validation), leaders::diagonal(&task, &validation));
+        let [leader, diagonal] = leaders::of(&task, &validation);
         let blend = ensemble.blend(&validation.weights, &[leader, diagonal]);
         let place = |at: Option<usize>| {
             blend.0.iter().position(|(_, member)| Some(member.candidate) == at.map(|at| task.candidates[at]))

@@ -54,8 +54,10 @@ impl Formula {
         parsed.map(Self).map_err(|error| Error::Data(explain(text, error.offset(), error.inner(), variables)))
     }
 
-    /// The names that a formula gives a meaning itself.
-    pub(crate) const RESERVED: [&str; 7] = ["pi", "exp", "ln", "sqrt", "sin", "cos", "abs"];
+    /// Whether a formula gives this name a meaning itself.
+    pub(crate) fn is_reserved(name: &str) -> bool {
+        name == "pi" || function(name).is_some()
+    }
 
     /// `text` with each name that has a `value` replaced by it.
     pub(crate) fn substitute(text: &str, mut value: impl FnMut(&str) -> Option<f64>) -> String {
@@ -78,6 +80,18 @@ impl Formula {
             Value::Many(values) => values,
         }
     }
+}
+
+fn function(name: &str) -> Option<fn(f64) -> f64> {
+    Some(match name {
+        "exp" => f64::exp,
+        "ln" => f64::ln,
+        "sqrt" => f64::sqrt,
+        "sin" => f64::sin,
+        "cos" => f64::cos,
+        "abs" => f64::abs,
+        _ => return None,
+    })
 }
 
 fn explain(text: &str, offset: usize, error: &ContextError, variables: &[&str]) -> String {
@@ -141,12 +155,7 @@ fn operand(input: &mut &str, variables: &[&str]) -> ModalResult<Node> {
         "pi" => return Ok(Node::Number(std::f64::consts::PI)),
         name if variables.first() == Some(&name) => return Ok(Node::Running),
         name if variables.get(1) == Some(&name) => return Ok(Node::Fixed),
-        "exp" => f64::exp,
-        "ln" => f64::ln,
-        "sqrt" => f64::sqrt,
-        "sin" => f64::sin,
-        "cos" => f64::cos,
-        "abs" => f64::abs,
+        name if let Some(function) = function(name) => function,
         _ => {
             *input = start;
             return fail.context(Label("a known name")).parse_next(input);

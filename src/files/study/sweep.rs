@@ -148,7 +148,7 @@ fn axis(name: &str, values: &DeValue) -> Result<(String, Vec<f64>)> {
         "`{name}` is no name for a formula; use letters, digits and _"
     );
     require!(
-        !TAKEN.contains(&name) && !Formula::RESERVED.contains(&name),
+        !TAKEN.contains(&name) && !Formula::is_reserved(name),
         key,
         "`{name}` has a meaning already, in formulas or in the tables; choose another name"
     );

@@ -97,7 +97,7 @@ pub(super) struct Family {
 
 pub(super) struct Fitted {
     pub posterior: Arc<dyn Posterior>,
-    /// The log marginal likelihood of the sample, less the price of tuning.
+    /// The log marginal likelihood of the sample, less the price of tuning. It may be rough unless the sample `is_ranked`.
     pub ln_evidence: f64,
     pub tuning: Tuning,
 }

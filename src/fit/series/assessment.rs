@@ -4,8 +4,7 @@ use super::task::Task;
 use super::validation::Validation;
 use super::{Excitation, SeriesModel, Spike};
 use crate::fit::Assessment;
-use crate::fit::family::causal::are_alike;
-use crate::fit::family::causal::{BASES, Trained};
+use crate::fit::family::causal::{BASES, Trained, are_alike};
 use serde::Serialize;
 
 /// One candidate's result.

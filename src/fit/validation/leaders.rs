@@ -4,8 +4,13 @@ use super::Validation;
 use crate::fit::task::Task;
 use crate::fit::{Basis, Candidate, Structure};
 
+/// The [`overall`] leader and the [`diagonal`] one. A model keeps them even if they have no weight.
+pub(in crate::fit) fn of(task: &Task, validation: &Validation) -> [Option<usize>; 2] {
+    [overall(task, validation), diagonal(task, validation)]
+}
+
 /// The best candidate that has an operator, whose learning curve a forecast can follow.
-pub(in crate::fit) fn overall(task: &Task, validation: &Validation) -> Option<usize> {
+fn overall(task: &Task, validation: &Validation) -> Option<usize> {
     let is_chosen = |at: usize| !task.is_designed || validation.weights.row(at).sum() > 0.0;
     leader(task, validation, |at| task.candidates[at].structure != Structure::Mean && is_chosen(at))
 }
@@ -24,7 +29,7 @@ pub(super) fn has_gains(Candidate { structure, basis, rescaled }: Candidate) -> 
 
 /// The diagonal candidate that describes the model, if one does. It must explain clearly more than nothing, and nearly
 /// all that the blend explains: a small share of a large noise may be the whole operator.
-pub(in crate::fit) fn diagonal(task: &Task, validation: &Validation) -> Option<usize> {
+fn diagonal(task: &Task, validation: &Validation) -> Option<usize> {
     let is_diagonal = |at: usize| has_gains(task.candidates[at]);
     if !task.domain().is_single() {
         return None;

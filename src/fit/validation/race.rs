@@ -49,12 +49,12 @@ fn validate_by<'a>(
         }
         let validation = Validation::new(task, &trials, &trials[0].ensemble)?;
         drop(trials);
-        let leaders = [leaders::overall(task, &validation), leaders::diagonal(task, &validation)];
-        // Any of them may be the one to fill the gaps.
-        for at in (0..starts.len()).filter(|&at| !task.has_gaps() && !leaders.contains(&Some(at))) {
-            if validation.weights.row(at).sum() == 0.0 {
-                starts[at] = Err(Exit::Beaten);
-            }
+        // With gaps, any candidate may be the one to fill them.
+        if !task.has_gaps() {
+            let leaders = leaders::of(task, &validation);
+            let is_idle =
+                |&at: &usize| validation.weights.row(at).sum() == 0.0 && !leaders.contains(&Some(at));
+            (0..starts.len()).filter(is_idle).for_each(|at| starts[at] = Err(Exit::Beaten));
         }
         let (last, samples) = train(&all, &starts)?;
         // One that breaks down late may have beaten others, so the race is run again without it.
@@ -87,8 +87,9 @@ fn heats<'a>(
         if trials.len() < folds.len() {
             retire(task, &mut trials);
         }
-        let start = |fit: &Result<Trained, Exit>| {
-            Ok(is_ample.then_some(fit.as_ref().map_err(Exit::clone)?.tuning.clone()))
+        let start = |fit: &Result<Trained, Exit>| match fit {
+            Ok(fit) => Ok(is_ample.then(|| fit.tuning.clone())),
+            Err(exit) => Err(exit.clone()),
         };
         starts = trials[0].ensemble.fits.iter().map(start).collect();
     }

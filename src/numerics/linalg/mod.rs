@@ -218,6 +218,7 @@ pub(crate) fn scattered(rows: &ArrayRef2<f64>, columns: &[usize], width: usize) 
 pub(crate) fn gathered(rows: &ArrayRef2<f64>, columns: &[usize]) -> Array2<f64> {
     let mut some = Vec::with_capacity(rows.nrows() * columns.len());
     for row in rows.rows() {
+        // A slice is indexed without a stride, which is much faster.
         match row.as_slice() {
             Some(row) => some.extend(columns.iter().map(|&column| row[column])),
             None => some.extend(columns.iter().map(|&column| row[column])),
