@@ -43,8 +43,8 @@ pub(crate) fn check_memory(job: &str, bytes: f64) -> Result<()> {
     match least.filter(|&(free, _)| bytes > free as f64) {
         Some((free, limit)) => Err(Error::TooLarge(format!(
             "{job} needs about {:.1} GB of memory, and {limit} {:.1} GB",
-            bytes / 1e9,
-            free as f64 / 1e9
+            (bytes / 1e8).ceil() / 10.0,
+            (free as f64 / 1e8).floor() / 10.0
         ))),
         None => Ok(()),
     }
