@@ -24,6 +24,14 @@ ENDLESS |= {"sample_sizes": [10**8, 10**9], "replicates": 4}
 POSIX = pytest.mark.skipif(sys.platform == "win32", reason="it needs signals or fork")
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c():
+    """A shell's background job ignores it, and there the endless study would never stop."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
 class Terminal(io.StringIO):
     """Its user presses Ctrl-C on seeing some progress."""
 
